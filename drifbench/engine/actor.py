@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from drifbench import __version__
-from drifbench.engine.board import Board, Notice, read
+from drifbench.engine.board import Board
+from drifbench.engine.heartbeat import Reading, read
 from drifbench.engine.player import Batch, Contestant, Job, Player
 from drifbench.plan import fingerprint
 from drifbench.plan.data import DataFile
@@ -57,5 +58,5 @@ class Actor:
 
 
 class Lookout:
-    def read(self, path: str, remove: bool) -> Notice:
+    def read(self, path: str, remove: bool) -> Reading:
         return read(path, remove)

@@ -35,7 +35,7 @@ class Inline:
                     self.schedule.complete(job, player.run(job))
 
     def status(self) -> Status:
-        posted = [(self.current[0], self.current[1].notice())] if self.current else []
+        posted = [(self.current[0], self.current[1].read())] if self.current else []
         return status(self.schedule, 1, posted)
 
 

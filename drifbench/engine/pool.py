@@ -15,9 +15,9 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from drifbench import __version__
-from drifbench.engine import board, faults
+from drifbench.engine import faults, heartbeat
 from drifbench.engine.actor import Actor, Lookout
-from drifbench.engine.board import Notice
+from drifbench.engine.heartbeat import Reading
 from drifbench.engine.player import Job
 from drifbench.engine.schedule import Schedule
 from drifbench.engine.status import Status, status
@@ -41,7 +41,7 @@ class _Slot:
     job: Job | None = None
     call: Any = None
     since: float = 0.0  # when it was last given a job, finished one or was looked at
-    notice: Notice | None = None
+    notice: Reading | None = None
     scenarios: set[int] = field(default_factory=set)
     learners: set[int] = field(default_factory=set)
 
@@ -176,13 +176,13 @@ class Pool:
         job = slot.job
         assert job
 
-        def blame(notice: Notice | None) -> None:
+        def blame(notice: Reading | None) -> None:
             place = notice.place if notice and notice.job == job.number else -1
-            self.schedule.lose(job, place, faults.of_death(notice.dump if notice else ""))
+            self.schedule.lose(job, place, faults.of_death(notice.crash_stack if notice else ""))
 
         self._retire(slot, blame)
 
-    def _retire(self, slot: _Slot, then: Callable[[Notice | None], None] = lambda _: None) -> None:
+    def _retire(self, slot: _Slot, then: Callable[[Reading | None], None] = lambda _: None) -> None:
         ray.kill(slot.actor)
         self.calls.pop(slot.call, None)
         self.slots.remove(slot)
@@ -190,10 +190,10 @@ class Pool:
         if slot.board:
             self._read(slot, True, then)
 
-    def _read(self, slot: _Slot, remove: bool, then: Callable[[Notice | None], None]) -> None:
+    def _read(self, slot: _Slot, remove: bool, then: Callable[[Reading | None], None]) -> None:
         """Fetches a worker's board, without that worker's help. None means that its node is lost."""
         if self.boards:
-            then(board.read(slot.board, remove))
+            then(heartbeat.read(slot.board, remove))
         else:
             if slot.node not in self.lookouts:
                 there = NodeAffinitySchedulingStrategy(slot.node, soft=False)
@@ -213,13 +213,13 @@ class Pool:
                 slot.since = math.inf  # one look at a time
                 self._read(slot, False, partial(self._seen, slot, slot.job))
 
-    def _seen(self, slot: _Slot, job: Job, notice: Notice | None) -> None:
+    def _seen(self, slot: _Slot, job: Job, notice: Reading | None) -> None:
         if slot.job is not job:
             return
         slot.since = monotonic()
         if notice and notice.job == job.number and notice.place >= 0:
             slot.notice = notice
-            if self.timeout and notice.seconds > self.timeout + GRACE:
+            if self.timeout and notice.overdue > GRACE:
                 self._retire(slot)
                 self.schedule.lose(job, notice.place, faults.of_timeout(self.timeout, None))
 

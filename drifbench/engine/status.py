@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from drifbench.engine.board import Notice
+from drifbench.engine.heartbeat import Reading
 from drifbench.engine.player import Job
 from drifbench.engine.schedule import Schedule
 
@@ -22,7 +22,7 @@ class Status(NamedTuple):
     longest: str  # the trial that has taken longest so far, if that is long
 
 
-def status(schedule: Schedule, workers: int, posted: Iterable[tuple[Job, Notice]]) -> Status:
+def status(schedule: Schedule, workers: int, posted: Iterable[tuple[Job, Reading]]) -> Status:
     running = [(notice, job) for job, notice in posted if notice.job == job.number and notice.place >= 0]
     longest = ""
     if running and (slowest := max(running, key=lambda pair: pair[0].seconds))[0].seconds > LONG:

@@ -8,8 +8,9 @@ from numpy.random import Generator
 
 from drifbench import Adversary, CompiledLearner, Learner, Task, kernel, theory
 from drifbench.concepts import Thresholds
-from drifbench.model.motion import phases
 from drifbench.model.types import Bools, Floats, Ints
+
+from ._motion import phases  # noqa: TID251
 
 
 class Rising(Adversary):

@@ -6,8 +6,9 @@ from numpy.random import Generator
 
 from drifbench import Adversary, Block, CompiledLearner, Held, Learner, Task, kernel
 from drifbench.concepts import Thresholds
-from drifbench.model.motion import phases
 from drifbench.model.types import Bools, Dimension, Floats, Ints, PositiveDrift
+
+from ._motion import phases  # noqa: TID251
 
 
 class AgnosticRamp(Adversary):

@@ -6,8 +6,9 @@ from numpy.random import Generator
 
 from drifbench import Adversary, Block, Ramp, kernel, step_ranges, theory
 from drifbench.concepts import Interval, Segments, Thresholds
-from drifbench.model.motion import Walk, default_run
 from drifbench.model.types import Dimension, Drift, Floats, Ints, Noise, Run
+
+from ._motion import Walk, default_run  # noqa: TID251
 
 BINS = 8
 

@@ -7,10 +7,10 @@ from annotated_types import Interval
 from numpy.random import Generator
 
 from drifbench import Adversary, Block, kernel, step_ranges
-from drifbench.concepts import Halfspaces
-from drifbench.concepts.sphere import dot, normalise
-from drifbench.model.motion import default_run, events
+from drifbench.concepts import Halfspaces, dot, normalise
 from drifbench.model.types import MOST_D, Bools, Drift, Floats, Noise, Run
+
+from ._motion import default_run, events  # noqa: TID251
 
 
 class RotatingHalfspace(Adversary):

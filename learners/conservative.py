@@ -1,8 +1,7 @@
 import numpy as np
 
 from drifbench import CompiledLearner, NotApplicable, Task, kernel
-from drifbench.concepts import Halfspaces
-from drifbench.concepts.sphere import dot, normalise
+from drifbench.concepts import Halfspaces, dot, normalise
 from drifbench.model.types import Bools, Floats, Ints
 
 

@@ -2,7 +2,7 @@
 
 from drifbench.concepts.halfspaces import Halfspaces
 from drifbench.concepts.interval import Interval
-from drifbench.concepts.sphere import Sphere
+from drifbench.concepts.sphere import Sphere, dot, normalise
 from drifbench.concepts.table import Table
 from drifbench.concepts.table_file import read_table
 from drifbench.concepts.thresholds import Thresholds
@@ -21,5 +21,7 @@ __all__ = [
     "Thresholds",
     "Unknown",
     "Window",
+    "dot",
+    "normalise",
     "read_table",
 ]

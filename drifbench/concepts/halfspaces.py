@@ -43,7 +43,7 @@ class Halfspaces(ConceptClass):
         total = np.empty(len(before))
         if not _turns(before, after, total):
             raise RuleError("the normal of a halfspace must have length 1; divide it by its length")
-        return total  # the one cell has all the mass
+        return total * mass[:, 0]
 
 
 _SPHERE = Sphere()

@@ -1,11 +1,12 @@
 """What a concept class must supply, and the sliding window of examples that it may offer to learners."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
 import numpy as np
 
-from drifbench.errors import NotApplicable
+from drifbench.errors import NotApplicable, RuleError
 from drifbench.model.cells import Cells
 from drifbench.model.types import MOST_STEPS, Bools, Floats, Ints
 
@@ -91,7 +92,8 @@ class ConceptClass(ABC):
     def disagreement(self, before: Floats, after: Floats, cells: Cells, mass: Floats) -> Floats:
         """For each row t: the sum over cells of mass[t, cell] × the share of it that the two label apart.
 
-        `mass` has a row for each t, or a single row for all.
+        `mass` has a row for each t, or a single row for all. It need not sum to 1: the joint drift of the
+        agnostic setting is measured with other weights in its place.
         """
 
     def window(self, size: int | None) -> Window:
@@ -105,3 +107,22 @@ class ConceptClass(ABC):
         ties to 0" must be a legal orientation. A class for which that holds of its plain window returns it.
         """
         raise NotApplicable(f"no one-inclusion orientation is known for {self.name}")
+
+
+def weighted_disagreement(
+    concepts: ConceptClass, before: Floats, after: Floats, cells: Cells, mass: Floats
+) -> Floats:
+    """A class's `disagreement` under any weights. Raises RuleError if its answer does not follow them."""
+    if len(cells) == 1:  # a class with one cell may take its mass to be 1
+        return concepts.disagreement(before, after, cells, np.ones((1, 1))) * mass[:, 0]
+    apart = concepts.disagreement(before, after, cells, mass)
+    t = int(np.argmax(apart))
+    if apart[t] > 0:
+        doubled_mass = 2 * mass[[min(t, len(mass) - 1)]]
+        (doubled,) = concepts.disagreement(before[[t]], after[[t]], cells, doubled_mass)
+        if not math.isclose(doubled, 2 * apart[t], rel_tol=1e-6, abs_tol=1e-15):
+            raise RuleError(
+                f"the disagreement of {concepts.name} ignores its argument mass; return the sum over cells "
+                "of mass[:, cell] times the share of the cell that the two concepts label apart"
+            )
+    return apart

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from drifbench.adversaries._motion import events, phases
 from drifbench.learners.constant import Constant
 from playing import Scripted, assert_mean, errors, unrolled
 from scipy import stats
@@ -9,7 +10,7 @@ from scipy import stats
 from drifbench import Block, Ramp, Recording
 from drifbench.concepts import Segments, Thresholds
 from drifbench.errors import RuleError
-from drifbench.model.motion import bounce, events, phases
+from drifbench.model.motion import bounce
 from drifbench.model.stream import Stream
 
 STEPS = 60_000

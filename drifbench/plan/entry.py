@@ -5,7 +5,7 @@ import enum
 import pickle
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +16,7 @@ import numpy as np
 from numpy.random import Generator
 
 from drifbench.errors import InputError
+from drifbench.model.adversary import Adversary
 from drifbench.model.estimator import Estimator, construct, untrained
 from drifbench.model.learner import Learner, Task
 from drifbench.model.seeds import generator
@@ -23,9 +24,10 @@ from drifbench.plan import fingerprint, live, plugins
 from drifbench.plan.bundle import Bundle
 from drifbench.plan.catalog import Kind
 from drifbench.plan.data import DataFile
+from drifbench.plan.naming import SEED_PARAMETERS
 from drifbench.plan.parameters import REQUIRED, Signature
 from drifbench.plan.plugins import Plugin
-from drifbench.plan.spec import PREVIOUS, Spec, as_spec, literal, settings, write
+from drifbench.plan.spec import PREVIOUS, Range, Spec, as_spec, literal, settings, write
 
 MOST_LABEL = 200
 _FIRST = {"d": 0, "gamma": 1, "delta": 2}
@@ -41,6 +43,7 @@ class Entry:
     label: str | None = None
     foreign: bool = False  # in another library's style
     parts: list["Entry"] = field(default_factory=list)  # its nested specs
+    set_aside: dict[str, Any] = field(default_factory=dict)  # given with it, but not for the plug-in
 
     def __repr__(self) -> str:
         """As the value of another's parameter."""
@@ -48,18 +51,37 @@ class Entry:
 
     @property
     def spec(self) -> str:
-        """The canonical spec, from which seeds come."""
-        keys = sorted(self.shown, key=lambda key: (_FIRST.get(key, len(_FIRST)), key))
-        return write(self.plugin.name, {key: self.shown[key] for key in keys})
+        """The canonical spec."""
+        return self._written(self.shown)
+
+    @property
+    def seed_name(self) -> str:
+        """The spec with each data file's digest for its path, so that no seed depends on where data lies."""
+        return self._written({key: _located(self.values.get(key), one) for key, one in self.shown.items()})
+
+    def _written(self, parameters: dict[str, Any]) -> str:
+        keys = sorted(parameters, key=lambda key: (_FIRST.get(key, len(_FIRST)), key))
+        return write(self.plugin.name, {key: parameters[key] for key in keys})
 
     @property
     def name(self) -> str:
         return self.label or self.spec
 
     @property
+    def version(self) -> str:
+        """Identifies the plug-in's code, whatever its settings."""
+        return self.plugin.digest
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """Every parameter, defaults included: a plain value, a tuple of such, or else its text in a spec."""
+        simple = {key: value for key, value in self.defaults.items() if _is_plain(value)}
+        return {key: _plain(value) for key, value in (simple | self.shown).items()}
+
+    @property
     def fingerprint(self) -> str:
         behind = [part.fingerprint for part in self.parts] + [file.digest for file in self.files]
-        return fingerprint.digest(self.spec, self.plugin.digest, *sorted(behind))
+        return fingerprint.digest(self.seed_name, self.version, *behind)
 
     @property
     def files(self) -> list[DataFile]:
@@ -83,11 +105,32 @@ class Entry:
             construct(value, self.arguments(rng), rng) if isinstance(value, type) else untrained(value, rng)
         )
 
+    def source(self) -> Adversary:
+        """A new source of streams, from an entry of the kind "adversary"."""
+        source: Adversary = self.plugin.value(**self.arguments())
+        return source
+
     def learner(self, task: Task) -> Learner:
         if self.foreign:
             return Estimator.playing(task, self.built(task.rng))
         learner: Learner = self.plugin.value(task, **self.arguments(task.rng))
         return learner
+
+
+def _is_plain(value: Any) -> bool:
+    return isinstance(value, _PLAIN) or (type(value) is tuple and all(map(_is_plain, value)))
+
+
+def _plain(value: Any) -> Any:
+    if type(value) in (tuple, list):
+        return tuple(map(_plain, value))
+    if isinstance(value, _PLAIN):
+        return value
+    return str(value) if isinstance(value, Path) else literal(value)
+
+
+def _located(value: Any, shown: Any) -> Any:
+    return value.digest if isinstance(value, DataFile) else shown
 
 
 def _fresh(value: Any, rng: Generator | None) -> Any:
@@ -96,21 +139,29 @@ def _fresh(value: Any, rng: Generator | None) -> Any:
     if isinstance(value, DataFile):
         return value.here()
     if isinstance(value, Entry):
-        return value.built(rng or generator(value.spec))
+        return value.built(rng or generator(value.seed_name))
     if type(value) in (tuple, list):
         return type(value)(_fresh(item, rng) for item in value)
     return copy.deepcopy(value)
 
 
-def entries(given: object, kind: Kind, folder: Path) -> Iterator[Entry]:
-    """Every point of the sweep of a spec, a class or an estimator."""
+def entries(given: object, kind: Kind, folder: Path, set_aside: Collection[str] = ()) -> Iterator[Entry]:
+    """Every point of the sweep of a spec, a class or an estimator.
+
+    Parameters named in `set_aside` go to `Entry.set_aside`, unless the plug-in itself takes them.
+    """
     spec = as_spec(given)
     found, sweep = plugins.find(spec.what, kind, folder), settings(spec)
     for plugin in found:
         foreign = not plugins.is_ours(plugin.value, kind)
         with plugin.bundle.active():
             signature = signature_of(plugin, kind)
-            made = [_entry(plugin, signature, dict(setting), folder, foreign) for setting in sweep]
+            aside = [key for key in set_aside if key in spec.parameters and key not in signature.parameters]
+            made = []
+            for setting in sweep:
+                own = {key: value for key, value in setting.items() if key not in aside}
+                made.append(_entry(plugin, signature, own, folder, foreign))
+                made[-1].set_aside = {key: _resolved(setting[key], folder, []) for key in aside}
         yield from made
 
 
@@ -134,7 +185,8 @@ def _entry(plugin: Plugin, signature: Signature, given: dict[str, Any], folder: 
     given = {key: _resolved(value, folder, entry.parts) for key, value in given.items()}
     nested = [key for key, value in given.items() if _holds_entry(value)]
     for key, value in signature.check(given, nested).items():
-        if not signature.is_default(key, value):
+        is_seed = foreign and key in SEED_PARAMETERS and value is not None  # unset, it would be the trial's
+        if is_seed or not signature.is_default(key, value):
             entry.values[key] = entry.shown[key] = value
             if isinstance(value, enum.Enum):
                 entry.shown[key] = value.value if isinstance(value.value, str) else value.name
@@ -152,6 +204,11 @@ def _holds_entry(value: Any) -> bool:
 
 def _resolved(value: Any, folder: Path, parts: list[Entry]) -> Any:
     """The value, with an entry in place of each nested spec and of each object that text cannot spell."""
+    if isinstance(value, Range):
+        raise InputError(
+            f"{value} is a range, which `drifbench attack` and `drifbench tune` search. "
+            "Here, give one value, or a list such as [5, 50, 500]."
+        )
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, str) and re.fullmatch(r"(river|sklearn)(\.\w+)+\.[A-Z]\w*", value):

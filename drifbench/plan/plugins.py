@@ -20,6 +20,7 @@ from drifbench.plan import catalog, fingerprint
 from drifbench.plan.bundle import Bundle
 from drifbench.plan.catalog import Kind
 from drifbench.plan.live import Survey
+from drifbench.plan.naming import describe
 
 BASES: dict[Kind, type] = {"learner": Learner, "adversary": Adversary}
 _METHODS: dict[Kind, tuple[str, ...]] = {"learner": ("predict", "learn"), "adversary": ("blocks",)}
@@ -119,22 +120,9 @@ def of_object(value: object) -> Plugin:
     contents = survey.digest(value)
     survey.bundle.seal()
     digest = fingerprint.digest(contents, survey.bundle.digest)
-    name = cls.__name__ if value is cls else _describe(value)
+    name = cls.__name__ if value is cls else describe(value)
     theirs = cls.__module__.partition(".")[0] in survey.bundle.libraries and not survey.own
     return Plugin(name, value, digest, survey.bundle, cls.__module__ if theirs else digest, survey.own)
-
-
-def _describe(model: object) -> str:
-    """A short name for a configured estimator: its steps, or its class and its simple settings."""
-    if steps := getattr(model, "steps", None):
-        return " | ".join(map(_describe, dict(steps).values()))
-    settings = []
-    for name, parameter in sorted(inspect.signature(type(model).__init__).parameters.items()):
-        value = getattr(model, name, None)
-        simple = isinstance(value, int | float | str) and parameter.default is not None
-        if simple and value != parameter.default:
-            settings.append(f"{name}={value}")
-    return type(model).__name__ + (f"({', '.join(settings)})" if settings else "")
 
 
 def of_import(dotted: str, folder: Path | None, name: str) -> Plugin:

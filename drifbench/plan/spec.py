@@ -4,6 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import PurePath
 from typing import Any, NoReturn
@@ -33,6 +34,30 @@ class Spec:
     def __repr__(self) -> str:
         name = self.what if isinstance(self.what, str) else getattr(self.what, "__name__", "…")
         return write(name, self.parameters)
+
+
+@dataclass(frozen=True, repr=False)
+class Range:
+    """`LOW..HIGH` in a spec: the values that `attack` and `tune` search, both ends included."""
+
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        if not -1e300 < self.low < self.high < 1e300:
+            raise InputError(f"The range {self!r:.80} is empty or endless. Write LOW..HIGH, as in 5..5000.")
+
+    def __repr__(self) -> str:
+        return f"{literal(self.low)}..{literal(self.high)}"
+
+    @property
+    def whole(self) -> bool:
+        """Whether it holds whole numbers only, as it does if both ends are written as such."""
+        return isinstance(self.low, int) and isinstance(self.high, int)
+
+    @property
+    def logarithmic(self) -> bool:
+        return self.low > 0 and self.high >= 10 * self.low
 
 
 def as_spec(given: object) -> Spec:
@@ -98,12 +123,20 @@ class _Reader:
         if token in ("[", "("):
             items = [self.value(depth + 1) for _ in self.until("]" if token == "[" else ")")]
             return items if token == "[" else tuple(items)
+        if ends := _range_ends(token):
+            return Range(*ends)
         if re.fullmatch(_WORD, token):
             return Spec(token, **self.parameters(depth)) if self.take("(") else _bare(token)
         try:
             return ast.literal_eval(token)
         except (SyntaxError, ValueError, TypeError):
             self.fail("a quote is not closed" if token in "'\"" else f"{token} is not a value")
+
+
+def _range_ends(word: str) -> tuple[float, float] | None:
+    before, _, after = word.partition("..")
+    low, high = _bare(before), _bare(after)
+    return (low, high) if {type(low), type(high)} <= {int, float} else None
 
 
 def _bare(word: str) -> Any:
@@ -149,7 +182,8 @@ def literal(value: Any) -> str:
         return repr(float(value))
     if isinstance(value, str | PurePath):
         text = str(value)
-        return text if re.fullmatch(r"[\w./~-]+", text) and _bare(text) == text else repr(text)
+        is_word = re.fullmatch(r"[\w./~-]+", text) and _bare(text) == text and not _range_ends(text)
+        return text if is_word else repr(text)
     if isinstance(value, tuple | list):
         return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
     return repr(value)

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from time import monotonic
@@ -10,8 +10,7 @@ from typing import Any, Literal, overload
 
 import pandas as pd
 
-from drifbench.analysis.selection import name_of, select
-from drifbench.analysis.view import View
+from drifbench.analysis.selection import name_of
 from drifbench.engine import preview, signals
 from drifbench.engine.schedule import Schedule
 from drifbench.engine.venue import Venue
@@ -19,10 +18,12 @@ from drifbench.errors import InputError
 from drifbench.plan import plan as planning
 from drifbench.plan import suite as suites
 from drifbench.plan.spec import Spec
+from drifbench.record import Refusal
 from drifbench.render.progress import Progress
 from drifbench.render.text import counted, duration, roughly
 from drifbench.results import Place, Results
-from drifbench.store.reader import Shelf
+from drifbench.results import load as load
+from drifbench.store.reader import ResultStore
 from drifbench.store.resume import outstanding
 from drifbench.store.writer import Writer, refuse_unwritable
 
@@ -99,14 +100,14 @@ def run(  # type: ignore[misc]
     learners, adversaries = _listed(learners), _listed(adversaries)
     plan = planning.make(suites.read(os.fspath(suite)), learners, only, adversaries, chosen, length)
     asked = plan.record()
-    todo = outstanding(Shelf([folder]), asked)
+    todo = outstanding(ResultStore([folder]), asked)
     if dry_run:
         return preview.outlook(plan, todo.missing, todo.not_applicable)
 
     schedule = Schedule(plan, todo.missing, todo.failed, todo.works, lambda rows: writer.add(rows))
     engine = venue.engine(schedule) if schedule.trials else None
-    asked["not_applicable"] = todo.not_applicable
-    writer = Writer(folder, asked, _command(suite, learners, only, adversaries, chosen, length))
+    command = _command(suite, learners, only, adversaries, chosen, length)
+    writer = Writer(folder, asked, command, todo.not_applicable)
     try:
         with signals.terminable():
             if engine is None:
@@ -126,7 +127,7 @@ def run(  # type: ignore[misc]
         raise
     finally:
         with signals.deferred():
-            writer.close([[*pair, reason] for pair, reason in schedule.not_applicable.items()])
+            writer.close(Refusal(*pair, reason) for pair, reason in schedule.not_applicable.items())
         display.conclude(schedule)
     if engine:
         failed = f", {schedule.failed:,} of them failed," if schedule.failed else ""
@@ -134,9 +135,7 @@ def run(  # type: ignore[misc]
         display.say(
             f"Played {counted(schedule.done, 'trial')}{failed} in {took}. The results are in {out}.\n"
         )
-    shelf = Shelf([folder])
-    shelf.runs.sort(key=lambda one: one["id"] == writer.id)  # another may have begun since
-    return Results(View(shelf, select(shelf, [writer.id])), run_failed=schedule.failed > 0)
+    return Results.of_run(folder, writer.id, failed=schedule.failed > 0)
 
 
 def _command(
@@ -155,30 +154,6 @@ def _command(
     if seeds:
         words += ["--seeds", f"{seeds.start}:{seeds.stop}".removeprefix("0:")]
     return shlex.join(words + ["--steps", str(steps)] * bool(steps))
-
-
-def load(
-    *folders: Place | Iterable[Place],
-    all: bool = False,
-    learners: object = (),
-    adversaries: object = (),
-) -> Results:
-    """The results in some folders, by default "results": the scenarios of each one's latest run.
-
-    Args:
-        all: take the scenarios of every run.
-        learners: keep only these. A bare name matches all its settings; "NAME@previous" is before an edit.
-        adversaries: keep only these scenarios, likewise.
-    """
-    paths = [Path(path).expanduser() for given in folders or ["results"] for path in _listed(given)]
-    shelf = Shelf(paths)
-    for path in paths:
-        if str(path.resolve()) not in {run["folder"] for run in shelf.runs}:
-            list(shelf.parts())  # if rows are there without their record, this says so
-            state = "holds no results" if path.exists() else "does not exist"
-            raise InputError(f"{path} {state}. Name a results folder, or make one with `drifbench run`.")
-    names = (list(map(name_of, _listed(given))) for given in (learners, adversaries))
-    return Results(View(shelf, select(shelf, None if all else shelf.latest, *names)))
 
 
 def stream(spec: object, seed: int = 0, steps: float | None = None) -> pd.DataFrame:

@@ -1,17 +1,17 @@
 """Stored results, as `drifbench.run` and `drifbench.load` return them."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from rich.console import Console, ConsoleOptions, RenderableType
 
 from drifbench.analysis import compare, gate, leaderboard, rates
-from drifbench.analysis.selection import name_of, only, select
+from drifbench.analysis.selection import Shelf, name_of, only, select
 from drifbench.analysis.view import View
 from drifbench.errors import InputError
 from drifbench.plan.spec import PREVIOUS
@@ -33,6 +33,11 @@ class Results:
         self.view = view
         self.run_failed = run_failed
         """Whether a trial failed in the run that returned this."""
+
+    @classmethod
+    def of_run(cls, folder: Path, run_id: str, failed: bool) -> "Results":
+        shelf = Shelf([folder], run_id)
+        return cls(View(shelf, select(shelf, [run_id])), failed)
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -138,3 +143,17 @@ class Results:
 
     def _repr_html_(self) -> str:
         return self._printed().export_html(inline_styles=True, code_format="<pre>{code}</pre>")
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if type(given) in (list, tuple) or isinstance(given, Iterator) else [given]
+
+
+def load(
+    *folders: Place | Iterable[Place], all: bool = False, learners: object = (), adversaries: object = ()
+) -> Results:
+    """The results in some folders, by default "results": the scenarios of each one's latest run."""
+    shelf = Shelf([Path(path).expanduser() for given in folders or ["results"] for path in _listed(given)])
+    shelf.store.refuse_empty()
+    names = (list(map(name_of, _listed(given))) for given in (learners, adversaries))
+    return Results(View(shelf, select(shelf, None if all else shelf.latest, *names)))

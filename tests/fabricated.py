@@ -8,6 +8,7 @@ import numpy as np
 import drifbench
 from drifbench.plan import plan, suite
 from drifbench.plan.rows import FIGURES, Ragged, Rows
+from drifbench.record import Refusal
 from drifbench.store.writer import Writer
 
 FAILED, MISSING = np.nan, np.inf
@@ -49,7 +50,7 @@ def store(errors, scenarios=ONE, out="results", steps=None, first=0, version=0, 
     for pair in absent:
         values[pair] = MISSING
     trials, values = np.argwhere(values != MISSING) + np.array([0, 0, first]), values[values != MISSING]
-    writer = Writer(Path(out), made.record() | {"not_applicable": []}, "drifbench run mine.toml")
+    writer = Writer(Path(out), made.record(), "drifbench run mine.toml")
     figures, failed = np.ones((len(values), len(FIGURES))), np.isnan(values)
     figures[:, FIGURES.index("error")], figures[:, FIGURES.index("bound")] = values, np.nan
     curve = Ragged(values[~failed].repeat(4).astype(np.float32), 4 * ~failed)
@@ -57,5 +58,5 @@ def store(errors, scenarios=ONE, out="results", steps=None, first=0, version=0, 
         np.where(failed, *words).tolist() for words in (("failed", "ok"), ("a\nOops: <b>", ""))
     )
     writer.add(Rows(trials, status, message, figures, curve, Ragged(curve.values[:0], 0 * curve.lengths)))
-    writer.close([[*pair, "it cannot"] for pair in absent])
+    writer.close(Refusal(*pair, "it cannot") for pair in absent)
     return drifbench.load(out)

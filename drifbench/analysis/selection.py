@@ -7,9 +7,39 @@ from typing import Any
 
 from drifbench.errors import InputError, suggest
 from drifbench.plan.spec import PREVIOUS, Spec, literal, parse, settings
-from drifbench.store.reader import Shelf
+from drifbench.store.reader import ResultStore
 
 Described = dict[str, Any]  # a learner or a scenario, as a record has it
+
+
+class Shelf:
+    def __init__(self, folders: Any, latest: str | None = None) -> None:
+        self.store = ResultStore(folders, latest)
+        self.latest = [runs[-1].id for runs in self.store.folders.values() if runs]
+        where = {run.id: folder for folder, runs in self.store.folders.items() for run in runs}
+
+        def old(one: Any) -> Described:
+            return vars(one) | {"parameters": {k: literal(v) for k, v in one.parameters.items()}}
+
+        self.by_id = {
+            run.id: vars(run)
+            | {"folder": where[run.id], "learners": list(map(old, run.learners))}
+            | {
+                "scenarios": [
+                    old(one) | {"seeds": [a.first_seed, a.end_seed], "learners": a.learners}
+                    for one, a in zip(run.scenarios, run.assignments, strict=True)
+                ]
+            }
+            for run in self.store.runs.values()
+        }
+        self.runs = list(self.by_id.values())
+
+    def parts(self, columns: Sequence[str] = ()) -> Any:
+        return (part._replace(run=self.by_id[part.run.id]) for part in self.store.parts(columns))
+
+    @property
+    def worked(self) -> set[str]:
+        return {p.run["learners"][n]["fingerprint"] for p in self.parts() for n in set(p.learner[p.ok])}
 
 
 @dataclass

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from drifbench.analysis.selection import Described, Selection
+from drifbench.analysis.selection import Described, Selection, Shelf
 from drifbench.errors import InputError
 from drifbench.model.types import Floats, Ints
 from drifbench.plan.spec import parse
 from drifbench.store.layout import SCHEMA
-from drifbench.store.reader import Shelf
 
 _NUMBERS = ["gamma", "delta", "rate", "paper_rate", "floor", "exponent"]
 

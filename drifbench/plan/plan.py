@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from drifbench.errors import InputError
 from drifbench.model.learner import Reference
 from drifbench.model.seeds import generator
 from drifbench.plan.catalog import Kind
-from drifbench.plan.entry import Entry, active, entries, spelled
+from drifbench.plan.entry import Entry, active, entries
 from drifbench.plan.plugins import blame
 from drifbench.plan.scenario import Scenario, definition, scenario
 from drifbench.plan.spec import MOST_SETTINGS, literal
 from drifbench.plan.suite import Group, Suite
+from drifbench.record import Assignment, LearnerRecord, PlanRecord, PluginRecord, ScenarioRecord, as_value
 
 DEFAULT_SEEDS = range(20)
 MOST_TRIALS = 100_000_000
@@ -32,37 +32,45 @@ class Plan:
     players: list[list[int]] = field(default_factory=list)
     seeds: list[range] = field(default_factory=list)
 
-    def record(self) -> dict[str, Any]:
-        """What readers need to know of this run, so that they never look at installed code."""
-        learners = [
-            _described(entry, entry.fingerprint) | {"reference": is_reference(entry)}
+    def record(self) -> PlanRecord:
+        learners = tuple(
+            LearnerRecord(**vars(_described(entry, entry.fingerprint)), reference=is_reference(entry))
             for entry in self.learners
-        ]
-        scenarios = [
-            _described(one.entry, one.fingerprint)
-            | {"steps": one.steps, **one.facts, "seeds": [seeds.start, seeds.stop], "learners": players}
-            for one, players, seeds in zip(self.scenarios, self.players, self.seeds, strict=True)
-        ]
+        )
+        scenarios = tuple(
+            ScenarioRecord(**vars(_described(one.entry, one.fingerprint)), **vars(one.facts), steps=one.steps)
+            for one in self.scenarios
+        )
+        assignments = tuple(
+            Assignment(tuple(players), seeds.start, seeds.stop)
+            for players, seeds in zip(self.players, self.seeds, strict=True)
+        )
         every = [*self.learners, *(one.entry for one in self.scenarios)]
         definitions = {
             entry.plugin.name: definition(entry) for entry in {e.plugin: e for e in every}.values()
         }
-        return {"learners": learners, "scenarios": scenarios, "definitions": definitions}
+        return PlanRecord(
+            learners=learners, scenarios=scenarios, assignments=assignments, definitions=definitions
+        )
 
 
 def is_reference(entry: Entry) -> bool:
     return inspect.isclass(entry.plugin.value) and issubclass(entry.plugin.value, Reference)
 
 
-def _described(entry: Entry, fingerprint: str) -> dict[str, Any]:
-    return {
-        "name": entry.name,
-        "spec": entry.spec,
-        "plugin": entry.plugin.name,
-        "built_in": not entry.plugin.home,
-        "fingerprint": fingerprint,
-        "parameters": spelled(entry),
-    }
+def _described(entry: Entry, fingerprint: str) -> PluginRecord:
+    return PluginRecord(
+        name=entry.name,
+        spec=entry.spec,
+        seed_name=entry.seed_name,
+        plugin=entry.plugin.name,
+        built_in=not entry.plugin.home,
+        fingerprint=fingerprint,
+        version=entry.version,
+        data_digests=tuple(file.digest for file in entry.files),
+        parameters={key: as_value(value) for key, value in (entry.parameters | entry.shown).items()},
+        shown=tuple(entry.shown),
+    )
 
 
 def make(

@@ -11,6 +11,7 @@ from drifbench.model.types import Bools, Floats, Ints
 
 SCENARIO, LEARNER, SEED = range(3)  # a trial is these three numbers; the first two are places in the plan
 FIGURES = ("error", "mistakes", "seconds", "bound", "spent")
+CURVES = ("curve", "cycle")
 
 
 class Ragged(NamedTuple):
@@ -32,6 +33,10 @@ class Rows(NamedTuple):
     figures: Floats  # a column for each of FIGURES; NaN where there is none
     curve: Ragged
     cycle: Ragged
+
+    @property
+    def curves(self) -> dict[str, Ragged]:
+        return {"curve": self.curve, "cycle": self.cycle}
 
     def only(self, wanted: Bools) -> "Rows":
         status, message = (list(compress(texts, wanted)) for texts in (self.status, self.message))

@@ -5,7 +5,7 @@ import math
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import get_args
 
 from drifbench import theory
 from drifbench.errors import InputError
@@ -15,6 +15,7 @@ from drifbench.model.types import LEAST_DRIFT, MOST_D, MOST_STEPS
 from drifbench.plan import fingerprint
 from drifbench.plan.entry import Entry, active
 from drifbench.plan.plugins import blame
+from drifbench.record import Facts
 
 DEFAULT_STEPS = 100_000
 DEFAULT_PERIODS = 10
@@ -25,7 +26,7 @@ LEAST_PERIODS, LEAST_WINDOWS = 5, 10  # with fewer, a scenario is flagged as sho
 class Scenario:
     entry: Entry
     steps: int
-    facts: dict[str, Any]  # what tables say about it
+    facts: Facts
     adversary: Adversary  # only to be looked at: each stream has its own
 
     @property
@@ -46,7 +47,7 @@ def scenario(entry: Entry, steps: int | None) -> Scenario:
             _check(adversary)
             _show_drift(entry, adversary)
             steps = _horizon(adversary, steps)
-            return Scenario(entry, steps, _facts(adversary, steps), adversary)
+            return Scenario(entry, steps, _facts(entry, adversary, steps), adversary)
     except (Exception, SystemExit) as error:
         cause = str(error).rstrip(".") + "." if isinstance(error, ValueError) else blame(error)
         raise InputError(f"{entry.spec:.200}: {cause}") from None
@@ -99,27 +100,37 @@ def _horizon(adversary: Adversary, steps: int | None) -> int:
     return steps
 
 
-def _facts(adversary: Adversary, steps: int) -> dict[str, Any]:
+def _drift_parameters(entry: Entry, adversary: Adversary) -> tuple[str, ...]:
+    budgets = {"gamma": adversary.gamma, "delta": adversary.delta}
+    if usual := tuple(key for key, drift in budgets.items() if drift > 0 and key in entry.shown):
+        return usual
+    numbers = {key: value for key, value in entry.shown.items() if isinstance(value, float) and value}
+    return tuple(key for key, value in numbers.items() if value in budgets.values())
+
+
+def _facts(entry: Entry, adversary: Adversary, steps: int) -> Facts:
     d = 0 if isinstance(adversary, Recording) else int(adversary.concepts.d)
     gamma, delta = float(adversary.gamma), float(adversary.delta)
     setting, floor = adversary.setting, adversary.floor()
     window = theory.optimal_window(d, gamma, delta, setting)
     rate = theory.rate(d, gamma, delta, setting)
-    return {
-        "concepts": adversary.concepts.name,
-        "setting": setting,
-        "budget": adversary.budget,
-        "d": d or None,
-        "gamma": None if math.isnan(gamma) else gamma,
-        "delta": None if math.isnan(delta) else delta,
-        "rate": rate,
-        "paper_rate": theory.paper_rate(d, gamma, delta, adversary.budget, setting),
-        "floor": None if floor is None else float(floor),
-        "exponent": rate and (adversary.exponent or (1 / 3 if setting == "agnostic" else 1 / 2)),
-        "period": adversary.period,
-        "episode": adversary.episode,
-        "short": steps < max(LEAST_PERIODS * (adversary.period or 0), LEAST_WINDOWS * (window or 0)),
-    }
+    return Facts(
+        concepts=adversary.concepts.name,
+        setting=setting,
+        budget=adversary.budget,
+        d=d or None,
+        gamma=None if math.isnan(gamma) else gamma,
+        delta=None if math.isnan(delta) else delta,
+        drift_parameters=_drift_parameters(entry, adversary),
+        rate=rate,
+        paper_rate=theory.paper_rate(d, gamma, delta, adversary.budget, setting),
+        floor=None if floor is None else float(floor),
+        exponent=rate and (adversary.exponent or (1 / 3 if setting == "agnostic" else 1 / 2)),
+        period=adversary.period,
+        episode=adversary.episode,
+        short=steps < max(LEAST_PERIODS * (adversary.period or 0), LEAST_WINDOWS * (window or 0)),
+        seeded=not isinstance(adversary, Recording),
+    )
 
 
 def definition(entry: Entry) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from drifbench.errors import InputError
 from drifbench.model.types import Floats, Ints
-from drifbench.store.layout import write_atomically
+from drifbench.store.files import write_atomically
 
 FORMAT = 1
 KEYS = ["scenario", "steps", "learner"]

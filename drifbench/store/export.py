@@ -10,13 +10,14 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from drifbench.errors import InputError
-from drifbench.store.layout import write_atomically
+from drifbench.store.files import local_path, write_atomically
 
 _WRITERS = {".parquet": pyarrow.parquet.ParquetWriter, ".csv": pyarrow.csv.CSVWriter}
 
 
 def export(chunks: Iterator[dict[str, Any]], path: Path) -> int:
     """Returns the number of rows."""
+    path = local_path(path)
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"Cannot tell the format of {path}. End its name with .parquet or .csv.")
     tables, rows = map(pa.table, chunks), 0

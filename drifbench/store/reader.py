@@ -3,9 +3,8 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,17 +12,18 @@ import pyarrow.parquet as pq
 
 from drifbench.errors import InputError
 from drifbench.model.types import Bools, Ints
-from drifbench.store.layout import FORMAT, METADATA, RUNS, SCHEMA, TRIALS
+from drifbench.record import RunRecord
+from drifbench.store import format1, records
+from drifbench.store.layout import FORMAT, METADATA, RUNS, SCHEMA, STATUSES, TRIALS
 
 HELD_BYTES = 8 << 20  # so much stays in memory, and so outlives a temporary folder
-_RECORD_KEYS = {"id", "time", "command", "learners", "scenarios", "definitions", "not_applicable"}
 _KEYS = ["scenario_fingerprint", "learner_fingerprint", "status"]
 
 
 class Part(NamedTuple):
     """The rows of one file, with their scenarios and learners numbered as in the record of their run."""
 
-    run: dict[str, Any]
+    run: RunRecord
     scenario: Ints
     learner: Ints
     seed: Ints
@@ -31,84 +31,93 @@ class Part(NamedTuple):
     table: pa.Table  # the columns that were asked for
 
 
-class Shelf:
-    """Some results folders, as they are now. A folder that does not exist is empty."""
+class ResultStore:
+    """Some results folders, as they are now. A folder that does not exist is empty.
 
-    def __init__(self, folders: Sequence[Path]) -> None:
-        self.files: dict[Path, bytes | None] = {}
-        self.runs: list[dict[str, Any]] = []  # the oldest first
-        self.latest: list[str] = []  # the last run of each folder
-        held = 0
-        for folder in dict.fromkeys(folder.resolve() for folder in folders):
+    Attributes:
+        folders: the runs of each folder, the oldest first.
+        runs: every run, by its id, the oldest first.
+    """
+
+    def __init__(self, folders: Sequence[Path], latest: str | None = None) -> None:
+        """`latest` is the id of a run that counts as the last, even if another has begun since."""
+        self._files: dict[Path, bytes | None] = {}
+        self._held_bytes = 0
+        self.folders: dict[Path, list[RunRecord]] = {}
+
+        def age(run: RunRecord) -> tuple[bool, str, str]:
+            return run.id == latest, run.time, run.id
+
+        for folder in {folder.resolve(): folder for folder in folders}.values():
             # Rows first: a run writes its record before any, so each file listed has its record listed too.
-            for path in sorted((folder / TRIALS).glob("[!._]*.parquet")):
-                with _reading(path):
-                    held += path.stat().st_size
-                    self.files[path] = path.read_bytes() if held <= HELD_BYTES else None
-            runs = [_record(path) | {"folder": str(folder)} for path in (folder / RUNS).glob("[!._]*.json")]
-            self.runs += runs
-            self.latest += [max(runs, key=_age)["id"]] if runs else []
-        self.runs = sorted({run["id"]: run for run in self.runs}.values(), key=_age)
+            for path in sorted((folder.resolve() / TRIALS).glob("[!._]*.parquet")):
+                self._hold(path)
+            self.folders[folder] = sorted(map(_record, (folder / RUNS).glob("[!._]*.json")), key=age)
+        every = (run for runs in self.folders.values() for run in runs)
+        self.runs = {run.id: run for run in sorted(every, key=age)}
 
-    @cached_property
-    def worked(self) -> set[str]:
-        """The fingerprints of the learners that have finished a trial."""
-        numbers = ((part.run, set(part.learner[part.ok].tolist())) for part in self.parts())
-        return {run["learners"][number]["fingerprint"] for run, found in numbers for number in found}
+    def _hold(self, path: Path) -> None:
+        with _reading(path):
+            self._held_bytes += path.stat().st_size
+            self._files[path] = path.read_bytes() if self._held_bytes <= HELD_BYTES else None
+
+    def refuse_empty(self) -> None:
+        for folder, runs in self.folders.items():
+            if not runs:
+                list(self.parts())  # if rows are there without their record, this says so
+                state = "holds no results" if folder.exists() else "does not exist"
+                raise InputError(
+                    f"{folder} {state}. Name a results folder, or make one with `drifbench run`."
+                )
 
     def parts(self, columns: Sequence[str] = ()) -> Iterator[Part]:
-        """Every file in the order of writing. A file of a run in progress may have grown at its end."""
-        runs = {run["id"]: run for run in self.runs}
-        schema = pa.schema(map(SCHEMA.field, columns))
-        for path in sorted(self.files, key=lambda path: path.name):
-            held = self.files[path]
-            with (
-                _reading(path),
-                pa.BufferReader(held) if held is not None else pa.OSFile(str(path)) as source,
-            ):
+        """Every file, the oldest run's first. A file of a run in progress may have grown at its end."""
+        ages = {run_id: place for place, run_id in enumerate(self.runs)}
+        for path in sorted(self._files, key=lambda path: (ages.get(path.stem.rpartition("-")[0], -1), path)):
+            held = self._files[path]
+            with _reading(path), pa.OSFile(str(path)) if held is None else pa.BufferReader(held) as source:
                 file = pq.ParquetFile(source, read_dictionary=_KEYS, page_checksum_verification=True)
-                provenance = json.loads((file.schema_arrow.metadata or {})[METADATA])
-                _refuse_newer(path, provenance["format"])
-                if (run := runs.get(provenance["id"])) is None:
-                    record = path.parents[1] / RUNS / f"{provenance['id']}.json"
-                    raise InputError(
-                        f"{path} needs its record {record}, which is missing. Copy both, or neither."
-                    )
-                wanted = list(dict.fromkeys([*_KEYS, "seed", *columns]))
-                table = file.read(wanted, use_threads=False)
-                scenario, learner = (
-                    _numbered(table[f"{what}_fingerprint"], [one["fingerprint"] for one in run[f"{what}s"]])
-                    for what in ("scenario", "learner")
-                )
-                ok = _numbered(table["status"], ["ok", "failed", "timeout"]) == 0
-                part = Part(
-                    run,
-                    scenario,
-                    learner,
-                    table["seed"].to_numpy(),
-                    ok,
-                    table.select(list(columns)).cast(schema),
-                )
+                part = _part(file, self._run_of(path, file), columns)
             yield part
 
+    def _run_of(self, path: Path, file: pq.ParquetFile) -> RunRecord:
+        provenance = json.loads((file.schema_arrow.metadata or {})[METADATA])
+        _refuse_newer(path, provenance["format"])
+        if provenance["id"] not in self.runs:
+            record = path.parents[1] / RUNS / f"{provenance['id']}.json"
+            raise InputError(f"{path} needs its record {record}, which is missing. Copy both, or neither.")
+        return self.runs[provenance["id"]]
 
-def _age(run: dict[str, Any]) -> tuple[str, str]:
-    return run["time"], run["id"]
+
+def _part(file: pq.ParquetFile, run: RunRecord, columns: Sequence[str]) -> Part:
+    stored = set(file.schema_arrow.names)
+    wanted = dict.fromkeys([*_KEYS, "seed", *(name for name in columns if name in stored)])
+    table = file.read(list(wanted), use_threads=False)
+    # A file that was written before a measure existed has no column for it.
+    values = {name: table[name] if name in stored else pa.nulls(len(table)) for name in columns}
+    return Part(
+        run=run,
+        scenario=_numbered(table["scenario_fingerprint"], [one.fingerprint for one in run.scenarios]),
+        learner=_numbered(table["learner_fingerprint"], [one.fingerprint for one in run.learners]),
+        seed=table["seed"].to_numpy(),
+        ok=_numbered(table["status"], STATUSES) == STATUSES.index("ok"),
+        table=pa.table(values).cast(pa.schema(map(SCHEMA.field, columns))),
+    )
 
 
 def _numbered(column: pa.ChunkedArray, names: list[str]) -> Ints:
-    places, array = {name: place for place, name in enumerate(names)}, column.combine_chunks()
+    """The place in `names` of each value of a column of few values."""
+    places = {name: place for place, name in enumerate(names)}
+    array = column.combine_chunks()
     numbers: Ints = np.array([places[name] for name in array.dictionary.to_pylist()], np.int64)
     return numbers.take(np.asarray(array.indices, np.int64))
 
 
-def _record(path: Path) -> dict[str, Any]:
+def _record(path: Path) -> RunRecord:
     with _reading(path):
-        record: dict[str, Any] = json.loads(path.read_bytes())
-        _refuse_newer(path, record["format"])
-        if missing := _RECORD_KEYS - record.keys():
-            raise KeyError(*missing)
-    return record
+        stored = json.loads(path.read_bytes())
+        _refuse_newer(path, stored["format"])
+        return records.decoded(format1.migrated(stored) if stored["format"] == 1 else stored)
 
 
 def _refuse_newer(path: Path, found: int) -> None:
@@ -124,8 +133,9 @@ def _reading(path: Path) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError, pa.ArrowException) as error:
+        cause = " ".join(str(error).split())
         raise InputError(
-            f"{path} is damaged, or is not drifbench's ({str(error).strip():.120}). "
+            f"{path} is damaged, or is not drifbench's ({cause:.120}). "
             "Restore it, or move it away and run again to redo its trials."
         ) from None

@@ -1,63 +1,113 @@
 """Compares a run's plan with what a folder already holds."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from drifbench.model.types import Bools, Ints
-from drifbench.store.reader import Shelf
+from drifbench.record import PlanRecord, PluginRecord, Refusal, RunRecord
+from drifbench.store.reader import Part, ResultStore
 
 
 class Outstanding(NamedTuple):
     missing: list[Bools]  # for each scenario, by seed and player
     failed: list[Bools]  # those of the missing that have been tried
     works: set[tuple[int, int]]  # pairs of scenario and learner that have a trial that is ok
-    not_applicable: list[list[Any]]  # scenario, learner and reason, as earlier runs found them
+    not_applicable: list[Refusal]  # as earlier runs found them
     stored: int
 
 
-def outstanding(shelf: Shelf, asked: dict[str, Any]) -> Outstanding:
+class _Places(NamedTuple):
+    """Where the plan has each scenario and learner of an earlier run; -1 if it does not."""
+
+    scenarios: Ints
+    learners: Ints
+
+
+class _Trials:
+    """The trials of a plan, numbered by scenario, then seed, then player."""
+
+    def __init__(self, asked: PlanRecord) -> None:
+        self.asked = asked
+        self.first_seed = np.array([one.first_seed for one in asked.assignments])
+        self.end_seed = np.array([one.end_seed for one in asked.assignments])
+        self.players = np.array([len(one.learners) for one in asked.assignments])
+        self.starts = np.concatenate(([0], ((self.end_seed - self.first_seed) * self.players).cumsum()))
+        # A learner's place among a scenario's players, or -1. The extra row and column are for the place -1.
+        self.player = np.full((len(asked.scenarios) + 1, len(asked.learners) + 1), -1, np.int16)
+        for scenario, assignment in enumerate(asked.assignments):
+            self.player[scenario, list(assignment.learners)] = np.arange(len(assignment.learners))
+        self._scenarios, self._learners = _by_fingerprint(asked.scenarios), _by_fingerprint(asked.learners)
+
+    def places(self, run: RunRecord) -> _Places:
+        return _Places(
+            np.array([self._scenarios.get(one.fingerprint, -1) for one in run.scenarios]),
+            np.array([self._learners.get(one.fingerprint, -1) for one in run.learners]),
+        )
+
+    def of(self, part: Part, places: _Places) -> tuple[Ints, Bools]:
+        """The numbers of the part's rows that are in the plan, and whether each is ok."""
+        scenario = places.scenarios[part.scenario]
+        player = self.player[scenario, places.learners[part.learner]]
+        planned = (
+            (player >= 0) & (self.first_seed[scenario] <= part.seed) & (part.seed < self.end_seed[scenario])
+        )
+        scenario, player = scenario[planned], player[planned]
+        nth_seed = part.seed[planned] - self.first_seed[scenario]
+        return self.starts[scenario] + nth_seed * self.players[scenario] + player, part.ok[planned]
+
+    def by_scenario(self, values: Bools) -> list[Bools]:
+        """Views of a value for each trial: for each scenario, by seed and player."""
+        spans = zip(pairwise(self.starts), self.players, strict=True)
+        return [values[start:end].reshape(-1, players) for (start, end), players in spans]
+
+
+def _by_fingerprint(records: Sequence[PluginRecord]) -> dict[str, int]:
+    return {record.fingerprint: place for place, record in enumerate(records)}
+
+
+def outstanding(store: ResultStore, asked: PlanRecord) -> Outstanding:
     """A trial is there if a row that is ok has its seed and both its fingerprints."""
-    scenarios, learners = asked["scenarios"], asked["learners"]
-    first, end = np.array([one["seeds"] for one in scenarios]).T
-    players = np.array([len(one["learners"]) for one in scenarios])
-    starts = np.concatenate(([0], ((end - first) * players).cumsum()))
-    column = np.full((len(scenarios) + 1, len(learners) + 1), -1, np.int16)  # the last of each is "none"
-    for s, one in enumerate(scenarios):
-        column[s, one["learners"]] = np.arange(len(one["learners"]))
-    places = {
-        what: {one["fingerprint"]: i for i, one in enumerate(asked[what])}
-        for what in ("scenarios", "learners")
+    trials = _Trials(asked)
+    places = {run.id: trials.places(run) for run in store.runs.values()}
+    missing = np.ones(trials.starts[-1], np.bool_)
+    tried = np.zeros_like(missing)
+    works = np.zeros(trials.player.shape, np.bool_)
+    for part in store.parts():
+        scenarios, learners = places[part.run.id]
+        works[scenarios[part.scenario[part.ok]], learners[part.learner[part.ok]]] = True
+        numbers, ok = trials.of(part, places[part.run.id])
+        tried[numbers] = True
+        missing[numbers[ok]] = False
+    stored = len(missing) - int(np.count_nonzero(missing))
+
+    refusals = {
+        (refusal.scenario, refusal.learner): refusal
+        for run in store.runs.values()
+        for refusal in _standing_refusals(run, places[run.id], trials)
     }
-
-    def renumbered(run: dict[str, Any], what: str) -> Ints:
-        return np.array([places[what].get(one["fingerprint"], -1) for one in run[what]])
-
-    numbers = {run["id"]: (renumbered(run, "scenarios"), renumbered(run, "learners")) for run in shelf.runs}
-    flat, works = np.ones(starts[-1], np.bool_), np.zeros(column.shape, np.bool_)
-    tried = np.zeros_like(flat)
-    for part in shelf.parts():
-        at, by = numbers[part.run["id"]][0][part.scenario], numbers[part.run["id"]][1][part.learner]
-        ours = column[at, by] >= 0
-        works[at[ours & part.ok], by[ours & part.ok]] = True
-        ours &= (first[at] <= part.seed) & (part.seed < end[at])
-        at, by, seed = at[ours], by[ours], part.seed[ours]
-        trials = starts[at] + (seed - first[at]) * players[at] + column[at, by]
-        tried[trials], flat[trials[part.ok[ours]]] = True, False
-    stored = len(flat) - int(np.count_nonzero(flat))
-
-    missing, failed = (
-        [whole[starts[s] : starts[s + 1]].reshape(-1, players[s]) for s in range(len(scenarios))]
-        for whole in (flat, tried)
+    missing_by_scenario = trials.by_scenario(missing)
+    for scenario, learner in refusals:
+        missing_by_scenario[scenario][:, trials.player[scenario, learner]] = False
+    working = np.argwhere(works & (trials.player >= 0)).tolist()
+    return Outstanding(
+        missing=missing_by_scenario,
+        failed=trials.by_scenario(tried & missing),
+        works={(scenario, learner) for scenario, learner in working},
+        not_applicable=list(refusals.values()),
+        stored=stored,
     )
-    reasons = {
-        (int(numbers[run["id"]][0][s]), int(numbers[run["id"]][1][learner])): reason
-        for run in shelf.runs
-        for s, learner, reason in run["not_applicable"]
-    }
-    known = [[*pair, reason] for pair, reason in reasons.items() if column[pair] >= 0]
-    for s, learner, _ in known:
-        missing[s][:, column[s, learner]] = False
-    tried &= flat
-    pairs = {(s, learner) for s, learner in np.argwhere(works).tolist()}
-    return Outstanding(missing, failed, pairs, known, stored)
+
+
+def _standing_refusals(run: RunRecord, places: _Places, trials: _Trials) -> list[Refusal]:
+    """A learner may refuse only some seeds, so a refusal stands if all of that run's are asked again."""
+    standing = []
+    for refusal in run.not_applicable:
+        scenario, learner = int(places.scenarios[refusal.scenario]), int(places.learners[refusal.learner])
+        if trials.player[scenario, learner] >= 0:
+            then, now = run.assignments[refusal.scenario], trials.asked.assignments[scenario]
+            if now.first_seed <= then.first_seed and then.end_seed <= now.end_seed:
+                standing.append(Refusal(scenario, learner, refusal.reason))
+    return standing

@@ -5,11 +5,13 @@ import os
 import platform
 import secrets
 import threading
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,19 +19,27 @@ import pyarrow.parquet as pq
 
 from drifbench import __version__
 from drifbench.errors import InputError, RunError
-from drifbench.plan.rows import FIGURES, LEARNER, SCENARIO, SEED, Ragged, Rows
-from drifbench.store.layout import FORMAT, METADATA, RUNS, SCHEMA, TRIALS, write_atomically
+from drifbench.plan.rows import CURVES, FIGURES, LEARNER, SCENARIO, SEED, Rows
+from drifbench.record import PlanRecord, PluginRecord, Provenance, Refusal, RunRecord
+from drifbench.store import records
+from drifbench.store.files import local_path, write_atomically
+from drifbench.store.layout import FORMAT, METADATA, RUNS, SCHEMA, TRIALS
+
+Record = TypeVar("Record", bound=PluginRecord)
 
 PAUSE = 1.5  # seconds between saves, and so about the most that a SIGKILL loses
 PART_ROWS, PART_BYTES = 20_000, 6 << 20  # a part is rewritten as it grows, up to either of these
 
+# The columns that repeat a field of the record, with the name of that field.
 _OF_SCENARIO = {"scenario": "name", "adversary": "plugin", "scenario_fingerprint": "fingerprint"}
 _OF_SCENARIO |= {name: name for name in ("steps", "d", "gamma", "delta")}
 _OF_LEARNER = {"learner": "name", "learner_fingerprint": "fingerprint"}
+_TEXTS = [field.name for field in SCHEMA if field.type == pa.string()]
 
 
 def refuse_unwritable(folder: Path) -> None:
     """Checks without creating anything."""
+    folder = local_path(folder)
     for target in (folder / RUNS, folder / TRIALS):
         nearest = next(path for path in (target, *target.absolute().parents) if os.path.lexists(path))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
@@ -37,22 +47,43 @@ def refuse_unwritable(folder: Path) -> None:
             raise InputError(f"Cannot write results to {folder}: {nearest} {cause}. Choose another --out.")
 
 
+def _provenance(command: str) -> Provenance:
+    now = datetime.now(UTC)
+    libraries = {name: version(name) for name in ("numba", "numpy", "pyarrow", "ray")}
+    return Provenance(
+        format=FORMAT,
+        id=f"{now:%Y%m%dT%H%M%S}-{secrets.token_hex(4)}",
+        time=now.isoformat(timespec="microseconds"),
+        command=command,
+        versions={"drifbench": __version__, "python": platform.python_version(), **libraries},
+        machine=f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs",
+    )
+
+
+def _seen_from(folder: Path, plugins: Iterable[Record]) -> tuple[Record, ...]:
+    """With each origin relative to the folder, so that it stays true when the whole project moves."""
+    start = folder.resolve()
+    return tuple(
+        replace(one, origin=os.path.relpath(one.origin, start)) if one.origin else one for one in plugins
+    )
+
+
+def _lookup(plugins: Iterable[PluginRecord], fields: dict[str, str]) -> pa.Table:
+    columns = {column: [getattr(one, field) for one in plugins] for column, field in fields.items()}
+    return pa.table(columns, pa.schema(map(SCHEMA.field, fields)))
+
+
 class Writer:
     """Saves from a thread of its own, so that neither a long trial nor Ctrl-C holds it up."""
 
-    def __init__(self, folder: Path, asked: dict[str, Any], command: str) -> None:
-        now = datetime.now(UTC)
-        self.folder, self.id = folder.absolute(), f"{now:%Y%m%dT%H%M%S}-{secrets.token_hex(4)}"
-        libraries = {name: version(name) for name in ("numba", "numpy", "pyarrow", "ray")}
-        self.provenance = {
-            "format": FORMAT,
-            "id": self.id,
-            "time": now.isoformat(timespec="microseconds"),
-            "command": command,
-            "versions": {"drifbench": __version__, "python": platform.python_version(), **libraries},
-            "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} CPUs",
-        }
-        self.record: dict[str, Any] = self.provenance | asked
+    def __init__(
+        self, folder: Path, asked: PlanRecord, command: str, not_applicable: Iterable[Refusal] = ()
+    ) -> None:
+        self.folder = folder.absolute()
+        self.provenance = _provenance(command)
+        self.id = self.provenance.id
+        self.not_applicable = tuple(not_applicable)
+        self._describe(asked)
         try:
             for part in (RUNS, TRIALS):
                 (folder / part).mkdir(parents=True, exist_ok=True)
@@ -61,17 +92,10 @@ class Writer:
             raise InputError(
                 f"Cannot write results to {folder}: {error.strerror}. Choose another --out."
             ) from None
-        self.lookups = {
-            name: (axis, pa.array([one[key] for one in asked[what]], SCHEMA.field(name).type))
-            for axis, what, keys in (
-                (SCENARIO, "scenarios", _OF_SCENARIO),
-                (LEARNER, "learners", _OF_LEARNER),
-            )
-            for name, key in keys.items()
-        }
+        self.revisions: list[Callable[[], PlanRecord]] = []
         self.arrived: list[Rows] = []
-        self.part: list[pa.Table] = []
-        self.parts = self.saved = 0
+        self.open_part: list[pa.Table] = []
+        self.full_parts = self.saved = 0
         self.failure: Exception | None = None
         self.closing = threading.Event()
         self.thread = threading.Thread(target=self._keep_saving, daemon=True)
@@ -82,11 +106,17 @@ class Writer:
         if len(rows.trials):
             self.arrived.append(rows)
 
-    def close(self, not_applicable: list[list[Any]]) -> None:
+    def revise(self, make_record: Callable[[], PlanRecord]) -> None:
+        """Has the record made and saved anew before any more rows are. Those rows take its fingerprints."""
+        self.revisions.append(make_record)
+
+    def close(self, not_applicable: Iterable[Refusal] = ()) -> None:
+        """Saves the rest, and the refusals that this run met."""
         self.closing.set()
         self.thread.join()
-        if not_applicable and not self.failure:
-            self.record["not_applicable"] = [*self.record["not_applicable"], *not_applicable]
+        refusals = tuple(not_applicable)
+        if refusals and not self.failure:
+            self.not_applicable += refusals
             try:
                 self._save_record()
             except OSError as error:
@@ -95,6 +125,8 @@ class Writer:
 
     def discard(self) -> None:
         """Forgets a run that never began, so that readers go on showing the one before."""
+        self.closing.set()
+        self.thread.join()  # or a revision could save the record again
         (self.folder / RUNS / f"{self.id}.json").unlink()
 
     def _raise_failure(self) -> None:
@@ -106,8 +138,18 @@ class Writer:
         if self.failure:
             raise self.failure
 
+    def _describe(self, asked: PlanRecord) -> None:
+        learners, scenarios = (
+            _seen_from(self.folder, asked.learners),
+            _seen_from(self.folder, asked.scenarios),
+        )
+        self.asked = replace(asked, learners=learners, scenarios=scenarios)
+        self.scenarios = _lookup(asked.scenarios, _OF_SCENARIO)
+        self.learners = _lookup(asked.learners, _OF_LEARNER)
+
     def _save_record(self) -> None:
-        text = json.dumps(self.record, allow_nan=False).encode()
+        record = RunRecord(**vars(self.provenance), **vars(self.asked), not_applicable=self.not_applicable)
+        text = records.encoded(record)
         write_atomically(self.folder / RUNS / f"{self.id}.json", lambda file: file.write(text))
 
     def _keep_saving(self) -> None:
@@ -120,37 +162,44 @@ class Writer:
 
     def _save(self) -> None:
         batches = self.arrived[:]
+        # After taking the rows, so that every revision that came before them is seen.
+        if revisions := self.revisions[:]:
+            del self.revisions[: len(revisions)]
+            self._describe(revisions[-1]())
+            self._save_record()
         if not batches:
             return
-        del self.arrived[: len(batches)]
-        self.part.append(self._table(batches))
-        table = pa.concat_tables(self.part).replace_schema_metadata({METADATA: json.dumps(self.provenance)})
-        texts = [field.name for field in SCHEMA if field.type == pa.string()]
+        del self.arrived[: len(batches)]  # more may have arrived since
+        self.open_part.append(self._table(batches))
+        metadata = {METADATA: json.dumps(vars(self.provenance))}
+        table = pa.concat_tables(self.open_part).replace_schema_metadata(metadata)
         write_atomically(
-            self.folder / TRIALS / f"{self.id}-{self.parts:05}.parquet",
+            self.folder / TRIALS / f"{self.id}-{self.full_parts:05}.parquet",
             lambda file: pq.write_table(
-                table, file, use_dictionary=texts, compression="zstd", write_page_checksum=True
+                table, file, use_dictionary=_TEXTS, compression="zstd", write_page_checksum=True
             ),
         )
-        self.saved += len(self.part[-1])
+        self.saved += len(self.open_part[-1])
         if len(table) >= PART_ROWS or table.nbytes >= PART_BYTES:
-            self.part, self.parts = [], self.parts + 1
+            self.open_part = []
+            self.full_parts += 1
 
     def _table(self, batches: list[Rows]) -> pa.Table:
         trials = np.concatenate([rows.trials for rows in batches])
+        columns = {
+            "seed": pa.array(trials[:, SEED]),
+            "run_id": pa.repeat(self.id, len(trials)),
+            "status": pa.array(chain.from_iterable(rows.status for rows in batches), pa.string()),
+            "message": pa.array(chain.from_iterable(rows.message for rows in batches), pa.string()),
+        }
+        for described in (self.scenarios.take(trials[:, SCENARIO]), self.learners.take(trials[:, LEARNER])):
+            columns.update(zip(described.column_names, described.columns, strict=True))
         figures = np.concatenate([rows.figures for rows in batches])
-        columns = {name: values.take(trials[:, axis]) for name, (axis, values) in self.lookups.items()}
         for name, values in zip(FIGURES, figures.T, strict=True):
             columns[name] = pa.array(values, mask=np.isnan(values)).cast(SCHEMA.field(name).type)
-        for name in ("status", "message"):
-            columns[name] = pa.array(
-                chain.from_iterable(getattr(rows, name) for rows in batches), pa.string()
-            )
-        for name in ("curve", "cycle"):
-            joined = Ragged(
-                *map(np.concatenate, zip(*(getattr(rows, name) for rows in batches), strict=True))
-            )
-            offsets = np.concatenate(([0], joined.lengths.cumsum())).astype(np.int32)
-            columns[name] = pa.ListArray.from_arrays(offsets, joined.values)
-        columns |= {"seed": pa.array(trials[:, SEED]), "run_id": pa.repeat(self.id, len(trials))}
+        for name in CURVES:
+            curves = [rows.curves[name] for rows in batches]
+            ends = np.concatenate([curve.lengths for curve in curves]).cumsum()
+            values = np.concatenate([curve.values for curve in curves])
+            columns[name] = pa.ListArray.from_arrays(np.concatenate(([0], ends)).astype(np.int32), values)
         return pa.table(columns, SCHEMA)

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from drifbench.errors import RunError
-from drifbench.model.kernel import cache_folder, cached_under
+from drifbench.model.kernel_cache import cache_folder, cached_under
 from drifbench.plan import fingerprint
 
 # The core fingerprint covers drifbench and NumPy, and no result depends on the others.

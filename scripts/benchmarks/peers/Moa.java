@@ -9,9 +9,15 @@ import moa.classifiers.Classifier;
 import moa.classifiers.functions.MajorityClass;
 import moa.classifiers.functions.NoChange;
 import moa.classifiers.functions.Perceptron;
+import moa.options.ClassOption;
+import moa.options.OptionHandler;
+import moa.streams.InstanceStream;
 import moa.streams.generators.HyperplaneGenerator;
 
-/** MOA in a bare loop. Answers "learn NAME WIDTH STEPS", "generate - WIDTH STEPS" and "mistakes NAME CSV". */
+/**
+ * MOA in a bare loop. Answers "learn NAME WIDTH STEPS", "generate - WIDTH STEPS", "mistakes NAME CSV" and
+ * "stream STEPS COMMAND", where the command names any stream as MOA's own command line does.
+ */
 public class Moa {
     static double sink; // keeps the compiler from dropping the work
 
@@ -41,6 +47,12 @@ public class Moa {
     }
 
     static double answer(String[] words) throws Exception {
+        if (words[0].equals("stream")) {
+            String command = String.join(" ", Arrays.copyOfRange(words, 2, words.length));
+            Object stream = ClassOption.cliStringToObject(command, InstanceStream.class, null);
+            ((OptionHandler) stream).prepareForUse();
+            return secondsPerStep((InstanceStream) stream, null, Integer.parseInt(words[1]));
+        }
         if (words[0].equals("mistakes")) {
             HyperplaneGenerator stream = stream(2);
             Classifier learner = learner(words[1], stream);
@@ -55,7 +67,10 @@ public class Moa {
         }
         HyperplaneGenerator stream = stream(Integer.parseInt(words[2]));
         Classifier learner = words[0].equals("learn") ? learner(words[1], stream) : null;
-        int steps = Integer.parseInt(words[3]);
+        return secondsPerStep(stream, learner, Integer.parseInt(words[3]));
+    }
+
+    static double secondsPerStep(InstanceStream stream, Classifier learner, int steps) {
         double total = 0;
         long began = System.nanoTime();
         for (int t = 0; t < steps; t++) {

@@ -9,6 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from models import accuracy, drifting
 from river import stream
+from river.datasets import synth
 
 
 def refit(positions, labels, window=1000):
@@ -62,6 +63,11 @@ def read(path):
     header, *rows = Path(path).read_text().splitlines()
     converters = dict.fromkeys(header.split(","), float)
     return timed(lambda: sum(1 for _ in stream.iter_csv(path, target="y", converters=converters)), len(rows))
+
+
+def rbf(steps):
+    generator = synth.RandomRBFDrift(seed_model=1, seed_sample=1, n_classes=5, change_speed=1e-4)
+    return timed(lambda: sum(y for _, y in generator.take(int(steps))), int(steps))
 
 
 def joblib(calls):

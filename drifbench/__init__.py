@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from drifbench.errors import NotApplicable as NotApplicable
     from drifbench.errors import RunError as RunError
     from drifbench.model.adversary import Adversary as Adversary
-    from drifbench.model.adversary import Recording as Recording
     from drifbench.model.block import Block as Block
     from drifbench.model.block import Held as Held
     from drifbench.model.block import Ramp as Ramp
@@ -28,6 +27,22 @@ if TYPE_CHECKING:
     from drifbench.model.learner import Reference as Reference
     from drifbench.model.learner import Task as Task
     from drifbench.model.motion import bounce as bounce
+    from drifbench.model.recording import Recording as Recording
+    from drifbench.model.source import Chunk as Chunk
+    from drifbench.model.source import Source as Source
+    from drifbench.model.source import StreamRequest as StreamRequest
+    from drifbench.model.types import UNLABELLED as UNLABELLED
+    from drifbench.model.types import Bools as Bools
+    from drifbench.model.types import Count as Count
+    from drifbench.model.types import Dimension as Dimension
+    from drifbench.model.types import Drift as Drift
+    from drifbench.model.types import Floats as Floats
+    from drifbench.model.types import Ints as Ints
+    from drifbench.model.types import Labels as Labels
+    from drifbench.model.types import Noise as Noise
+    from drifbench.model.types import Point as Point
+    from drifbench.model.types import PositiveDrift as PositiveDrift
+    from drifbench.model.types import Run as Run
     from drifbench.plan.spec import Spec as Spec
     from drifbench.results import Results as Results
 else:
@@ -39,7 +54,13 @@ else:
         "model.estimator": ["Estimator"],
         "plan.spec": ["Spec"],
         "results": ["Results"],
-        "model.adversary": ["Adversary", "Recording"],
+        "model.adversary": ["Adversary"],
+        "model.recording": ["Recording"],
+        "model.source": ["Chunk", "Source", "StreamRequest"],
+        "model.types": [
+            *["Bools", "Floats", "Ints", "Labels", "Point", "UNLABELLED"],
+            *["Count", "Dimension", "Drift", "Noise", "PositiveDrift", "Run"],
+        ],
         "model.block": ["Block", "Held", "Ramp", "step_ranges"],
         "model.kernel": ["kernel"],
         "model.learner": ["Coins", "CompiledLearner", "Learner", "Reference", "Task"],

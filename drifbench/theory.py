@@ -77,12 +77,19 @@ def theorem14_bound(d: int, gamma: float) -> float | None:
     return None if order is None else 19 * order * math.sqrt(math.log(2 / order))
 
 
-def rate(d: int, gamma: float, delta: float, setting: Setting) -> float | None:
-    """The optimal order of the error, with constant 1; None when the drift is zero or unknown."""
+def rate(
+    d: int, gamma: float, delta: float, setting: Setting, reveal: float = 1.0, lag: float = 0
+) -> float | None:
+    """The optimal order of the error, with constant 1; None when the drift is zero or unknown.
+
+    If only the share `reveal` of labels arrive, there is 1/`reveal` as much drift from one to the next. If
+    they are `lag` steps late, that much more drift goes unseen. Both terms are derived, not published.
+    """
     alpha = combined_drift(gamma, delta)
     if not alpha > 0:
         return None
-    return math.cbrt(d * gamma) if setting == "agnostic" else math.sqrt(d * alpha)
+    learning = math.cbrt(d * gamma / reveal) if setting == "agnostic" else math.sqrt(d * alpha / reveal)
+    return learning + lag * alpha
 
 
 def paper_rate(d: int, gamma: float, delta: float, budget: Budget, setting: Setting) -> float | None:

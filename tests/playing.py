@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import settings
 
 from drifbench import Adversary, Task
-from drifbench.engine.trial import play
+from drifbench.engine.trial import Turns, play
 from drifbench.model.seeds import generator
 from drifbench.model.stream import Stream
 
@@ -48,12 +48,13 @@ def unrolled(adversary, steps, chunk_steps=None, name="stream"):
     return SimpleNamespace(**{key: np.concatenate([piece[key] for piece in pieces]) for key in pieces[0]})
 
 
-def errors(learner, adversary, steps, seeds):
+def errors(learner, adversary, steps, seeds, protocols=()):
     """The error on each seed. Episodic adversaries play whole episodes."""
     steps -= steps % (adversary.episode or 1)
     build = partial(learner, task_for(adversary))
     streams = (Stream(adversary, f"seed {seed}", steps) for seed in range(seeds))
-    return np.array([play(build, adversary, stream, steps).error for stream in streams])
+    scores = (play(Turns(build, stream, protocols), stream, stream) for stream in streams)
+    return np.array([score.measures["error"] for score in scores])
 
 
 def assert_mean(values, expected, slack=0.0, resolution=0.15):

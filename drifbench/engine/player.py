@@ -1,35 +1,28 @@
 """Plays jobs, which are batches of trials. This is all that a worker does, on Ray or inline."""
 
-import random
-import zlib
+import math
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from contextlib import nullcontext
 from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
-from drifbench.engine import faults, trial
-from drifbench.engine.board import Board
+from drifbench.engine import faults
+from drifbench.engine.contestant import Contestant, Feed
 from drifbench.engine.faults import Fault
-from drifbench.errors import RuleError, RunError
-from drifbench.model.adversary import Adversary
-from drifbench.model.learner import Learner, Task
-from drifbench.model.seeds import generator
-from drifbench.model.stream import Chunk, Stream
-from drifbench.model.types import Bools, Floats, Ints
-from drifbench.plan.entry import Entry, active
-from drifbench.plan.plan import is_reference
-from drifbench.plan.rows import FIGURES, Ragged, Rows
-from drifbench.plan.scenario import stream_name
+from drifbench.engine.guards.referee import Referee
+from drifbench.engine.heartbeat import Heartbeat
+from drifbench.engine.trial import Score, Scoring, Turns
+from drifbench.errors import RunError
+from drifbench.measures.error import Curves
+from drifbench.model.seeds import is_unused
+from drifbench.model.source import Chunk
+from drifbench.model.types import Floats, Ints
+from drifbench.plan.entry import active
+from drifbench.plan.rows import CURVES, FIGURES, Ragged, Rows
 
-KEPT_BYTES = 64 << 20  # a larger stream is made anew for each learner, so that memory stays bounded
-VERIFIED_STEPS, VERIFIED_AGAIN = 25_000, 2000  # the first scenario reaches chunks of the full size
-_NOTHING = np.empty(0, np.float32)
-_UNUSED = (np.empty(0), np.empty(0), np.empty(0), np.empty(0, np.int64))
-_NO_FIGURES = (np.nan,) * len(FIGURES)
+__all__ = ["Batch", "Contestant", "Job", "Player"]
 
 
 class Job(NamedTuple):
@@ -46,73 +39,9 @@ class Batch(NamedTuple):
     seconds: Floats
 
 
-class Contestant:
-    """An entry, with what every trial asks of it worked out once."""
-
-    def __init__(self, entry: Entry, steps: int = 0) -> None:
-        self.entry, self.spec, self.steps = entry, entry.spec, steps
-        self.is_reference = is_reference(entry)
-        self.trusted = not any(plugin.home for plugin in entry.plugins)
-
-    def builder(self, adversary: Adversary) -> Callable[[Task], Learner]:
-        return adversary.reference if self.is_reference else self.entry.learner
-
-
-def task_for(adversary: Adversary, rng: Generator) -> Task:
-    return Task(
-        adversary.concepts, adversary.gamma, adversary.delta, adversary.budget, adversary.setting, rng
-    )
-
-
-def _present(name: str, *contestants: Contestant) -> AbstractContextManager[object]:
-    """Makes the user's files importable, and even code that uses the global generators repeatable."""
-    if all(one.trusted for one in contestants):
-        return nullcontext()
-    random.seed(seed := zlib.crc32(name.encode()))
-    np.random.seed(seed)
-    return active(*(one.entry for one in contestants))
-
-
-class Source:
-    """One seed of one scenario, for one learner after another."""
-
-    def __init__(self, scenario: Contestant, seed: int, shared: bool, steps: int | None = None) -> None:
-        self.scenario, self.name = scenario, stream_name(scenario.spec, seed)
-        self.steps, self.shared = steps or scenario.steps, shared
-        self.kept: list[Chunk] | None = None
-        self.lean = True  # a trial needs neither the drift nor the targets
-        self.drawing = False  # whether an exception would be the adversary's
-
-    def open(self) -> Adversary:
-        """Gets ready for a pass."""
-        if self.kept is None:
-            self.drawing, entry = True, self.scenario.entry
-            with _present(self.name, self.scenario):
-                self.stream = Stream(entry.plugin.value(**entry.arguments()), self.name, self.steps)
-                small = self.steps * (8 * self.stream.adversary.concepts.width + 11) <= KEPT_BYTES
-                if small and (self.shared or not self.scenario.trusted):
-                    self.kept = [Chunk(*c[:6], *_UNUSED) if self.lean else c for c in self.stream]
-            self.drawing = False
-        return self.stream.adversary
-
-    def chunks(self, reach: Callable[[int], object]) -> Iterator[Chunk]:
-        self.drawing = True
-        for chunk in self.kept or self.stream:
-            self.drawing = False
-            reach(chunk.first)
-            yield chunk
-            self.drawing = True
-        self.drawing = False
-
-    def builder(self, learner: Contestant) -> Callable[[], Learner]:
-        """Builds this learner, anew for each episode."""
-        adversary = self.stream.adversary
-        task = task_for(adversary, generator(f"{self.name} learner {learner.spec}"))
-        return partial(learner.builder(adversary), task)
-
-    def facing(self, learner: Contestant) -> AbstractContextManager[object]:
-        """The context of a pass, in which the adversary's code may run too."""
-        return _present(f"{self.name} {learner.spec}", self.scenario, learner)
+class _Row(NamedTuple):
+    figures: tuple[float, ...] = (math.nan,) * len(FIGURES)
+    curves: Curves = Curves()
 
 
 class Player:
@@ -120,96 +49,97 @@ class Player:
 
     def __init__(
         self,
-        board: Board,
+        heartbeat: Heartbeat,
         scenario: Callable[[int], Contestant],
         learner: Callable[[int], Contestant],
         passes: tuple[type[BaseException], ...] = (RunError,),
     ) -> None:
-        self.board, self.scenario, self.learner = board, scenario, learner
+        self.heartbeat = heartbeat
+        self.fetch_scenario, self.fetch_learner = scenario, learner
         self.passes = passes  # these end the run rather than the trial
-        self.verified: set[tuple[int, int]] = set()
-        self.objections: dict[int, str | None] = {}  # by learner, which gets no second try
-        self.source: Source | None = None
+        self.scenarios: dict[int, Contestant] = {}
+        self.learners: dict[int, Contestant] = {}
+        self.referees: dict[Contestant, Referee] = {}
+        self.feed: Feed | None = None
 
     def run(self, job: Job) -> Batch:
-        board, trials, deadline = self.board, job.trials.tolist(), monotonic() + job.budget
-        figures, curves, cycles, seconds, found = [], [], [], [], {}
+        trials, deadline = job.trials.tolist(), monotonic() + job.budget
+        streams = [(scenario, seed) for scenario, _, seed in trials]
+        rows: list[_Row] = []
+        seconds: list[float] = []
+        found: dict[int, Fault] = {}
         for place, (scenario, learner, seed) in enumerate(trials):
-            if place == 0 or trials[place - 1][::2] != [scenario, seed]:
-                self.source = None
-            shared = place + 1 < len(trials) and trials[place + 1][::2] == [scenario, seed]
+            shared = place + 1 < len(trials) and streams[place + 1] == streams[place]
             try:
                 try:
-                    board.start(job.number, place)
-                    score, spent = self._trial(scenario, learner, seed, shared)
+                    self.heartbeat.start(job.number, place)
+                    row = self._trial(scenario, learner, seed, shared)
                 finally:
-                    took = board.stop()
+                    took = self.heartbeat.stop()
             except self.passes:
                 raise
             except BaseException as error:  # a learner may even call sys.exit
-                took, found[place] = board.stop(), self._fault(error)
-                figures.append(_NO_FIGURES)
-                curves.append(_NOTHING)
-                cycles.append(_NOTHING)
-            else:
-                figures.append((score.error, score.mistakes, score.seconds, score.bound or np.nan, spent))
-                curves.append(score.curve)
-                cycles.append(score.cycle)
+                took = self.heartbeat.stop()  # a timeout may have cut the first call short
+                row, found[place] = _Row(), self._fault(error)
+            rows.append(row)
             seconds.append(took)
+            if not shared:
+                self.feed = None
             if monotonic() > deadline:
                 break
-        self.source, count = None, len(seconds)
-        status, message = ["ok"] * count, [""] * count
-        for place, fault in found.items():
-            status[place], message[place] = fault.status, fault.message
-        rows = Rows(
-            job.trials[:count], status, message, np.array(figures), Ragged.of(curves), Ragged.of(cycles)
-        )
-        return Batch(rows, found, np.array(seconds))
+        self.feed = None
+        return Batch(_as_rows(job.trials[: len(rows)], rows, found), found, np.array(seconds))
 
-    def _trial(self, s: int, number: int, seed: int, shared: bool) -> tuple[trial.Score, float]:
-        scenario, learner = self.scenario(s), self.learner(number)
-        if not (learner.trusted or learner.entry.foreign or self.objections.get(number)):
-            self._verify(s, number)
-        if objection := self.objections.get(number):
-            raise RuleError(objection)
-        source = self.source = self.source or Source(scenario, seed, shared)
-        adversary, chunks = source.open(), source.chunks(self.board.reach)
-        with source.facing(learner):
-            score = trial.play(source.builder(learner), adversary, chunks, source.steps, self.board.clock)
-        return score, source.stream.account.spent()
+    def _trial(self, scenario_number: int, learner_number: int, seed: int, shared: bool) -> _Row:
+        if scenario_number not in self.scenarios or learner_number not in self.learners:
+            self._load(scenario_number, learner_number)
+        scenario, learner = self.scenarios[scenario_number], self.learners[learner_number]
+        feed = self.feed = self.feed or Feed(scenario, seed, shared)
+        stream, used_entropy = feed.open(), False
+        seat = feed.seat(learner)
+        if learner.trusted:
+            scoring, turns = Scoring(stream), Turns(seat.build, stream, scenario.protocols)
+            with nullcontext() if scenario.trusted else active(scenario.entry):  # for its concept class
+                scoring.play(turns, self._reported(feed), self.heartbeat.clock)
+            score = scoring.score(turns.learner)
+        else:
+            score, used_entropy = self.referees[learner].play(feed, seat, self._reported(feed))
+        deterministic = not (feed.varies_by_seed or used_entropy) and is_unused(seat.task.rng, seat.name)
+        return _Row(_figures(score, deterministic), score.curves)
 
-    def _verify(self, s: int, number: int) -> None:
-        if (s, number) not in self.verified:
-            steps = min(
-                self.scenario(s).steps, VERIFIED_AGAIN if number in self.objections else VERIFIED_STEPS
-            )
-            kept, self.source = self.source, Source(self.scenario(s), 0, True, steps)
-            self.objections[number] = verify(self.source, self.learner(number))
-            self.source = kept
-            self.verified.add((s, number))
+    def _load(self, scenario_number: int, learner_number: int) -> None:
+        with self.heartbeat.paused():  # an import may be slow, and is no part of the trial
+            if scenario_number not in self.scenarios:
+                self.scenarios[scenario_number] = self.fetch_scenario(scenario_number)
+            if learner_number not in self.learners:
+                learner = self.fetch_learner(learner_number)
+                if not learner.trusted:
+                    self.referees[learner] = Referee(learner, self.heartbeat)
+                self.learners[learner_number] = learner
+
+    def _reported(self, feed: Feed) -> Iterator[Chunk]:
+        for chunk in feed.chunks():
+            self.heartbeat.reach(chunk.first)
+            yield chunk
 
     def _fault(self, error: BaseException) -> Fault:
-        by_adversary = bool(self.source and self.source.drawing)
-        self.source = None
-        if self.board.rang:
-            return faults.of_timeout(self.board.timeout or 0, error, by_adversary)
+        by_adversary = bool(self.feed and self.feed.in_source)
+        if by_adversary:
+            self.feed = None
+        if self.heartbeat.timed_out:
+            return faults.of_timeout(self.heartbeat.timeout or 0, error, by_adversary)
         return faults.of_error(error, by_adversary)
 
 
-def verify(source: Source, learner: Contestant) -> str | None:
-    """An objection, unless `play` equals `predict` and `learn`, which cannot see ahead."""
-    routes: list[Bools] = []
-    for route in (trial.stepwise, trial.predictions_of):  # in this order, `play` can leave no notes
-        episode = source.open().episode
-        with source.facing(learner):
-            if not routes and not hasattr(source.builder(learner)(), "play"):  # __init__ may set it
-                return None
-            turn = trial.Turns(source.builder(learner), episode, route)
-            routes.append(np.concatenate([turn.predictions(chunk) for chunk in source.chunks(int)]))
-    if len(differ := np.flatnonzero(routes[0] != routes[1])):
-        return (
-            f"play differs from predict and learn at step {differ[0]}, so it may be looking at labels or "
-            "points that it should not yet know; `drifbench check` says more"
-        )
-    return None
+def _figures(score: Score, deterministic: bool) -> tuple[float, ...]:
+    """In the order of FIGURES."""
+    return score.mistakes, score.seconds, score.bound or math.nan, deterministic, *score.measures.values()
+
+
+def _as_rows(trials: Ints, rows: list[_Row], found: dict[int, Fault]) -> Rows:
+    status, message = ["ok"] * len(rows), [""] * len(rows)
+    for place, fault in found.items():
+        status[place], message[place] = fault.status, fault.message
+    figures = np.array([row.figures for row in rows], np.float64)
+    curves = {name: Ragged.of([getattr(row.curves, name) for row in rows]) for name in CURVES}
+    return Rows(trials, status, message, figures, curves)

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from drifbench.engine.player import Contestant, Source, task_for
+from drifbench.engine.contestant import Contestant, Feed
 from drifbench.errors import InputError, NotApplicable, RunError
 from drifbench.model.seeds import generator
+from drifbench.model.source import Chunk
 from drifbench.model.types import Bools
-from drifbench.plan.entry import Entry, active, entries
+from drifbench.plan.entry import Entry, entries
 from drifbench.plan.plan import Plan
 from drifbench.plan.plugins import blame
 from drifbench.plan.scenario import Scenario, scenario
 from drifbench.plan.suite import step_count, whole
+from drifbench.protocols import PROTOCOLS
 
 
 def outlook(plan: Plan, missing: list[Bools], not_applicable: list[list[Any]]) -> pd.DataFrame:
@@ -38,14 +40,14 @@ def _applicable(one: Scenario, learner: Contestant) -> bool:
     """Only a built-in is asked: a plug-in's constructor is run by workers alone."""
     try:
         if learner.trusted:
-            learner.builder(one.adversary)(task_for(one.adversary, generator("")))
+            learner.build(one.source, Contestant(one.entry).task(one.source, generator("")))
     except Exception as error:  # any other would be a trial that runs, and fails
         return not isinstance(error, NotApplicable)
     return True
 
 
 def only_entry(spec: object) -> Entry:
-    found = list(entries(spec, "adversary", Path()))
+    found = list(entries(spec, "adversary", Path(), PROTOCOLS))
     if len(found) > 1:
         raise InputError(
             f"A stream is of one scenario, but this names {len(found)}. Give one value, or one class."
@@ -62,19 +64,24 @@ def stream(
     one = scenario(only_entry(spec), None if steps is None else step_count(steps))
     if out and out.exists() and any(out.samefile(file.path) for file in one.entry.files):
         raise InputError(f"{out} is the stream's own data, which would be lost. Choose another --out.")
-    source = Source(Contestant(one.entry, one.steps), number, shared=False)
-    source.lean = False
+    feed = Feed(Contestant(one.entry, one.steps), number)
     try:
-        episode = source.open().episode
-        with active(one.entry):
-            for chunk in source.chunks(int):
-                yield {
-                    "episode": np.arange(chunk.first, chunk.first + len(chunk.ys)) // (episode or one.steps),
-                    **{f"x{i}": column for i, column in enumerate(chunk.xs.T)},
-                    "y": chunk.ys.astype(np.int8),
-                    "weight": chunk.scored * (1.0 if chunk.weight is None else chunk.weight),
-                    "gamma": chunk.gamma,
-                    "delta": chunk.delta,
-                }
+        episode = feed.open().source.episode or one.steps
+        for chunk in feed.chunks():
+            yield _columns(chunk, episode)
     except Exception as error:
-        raise RunError(f"{one.entry.name} failed. {blame(error)}") from None
+        raise RunError(f"{one.name} failed. {blame(error)}") from None
+
+
+def _columns(chunk: Chunk, episode: int) -> dict[str, NDArray[Any]]:
+    count = len(chunk.ys)
+    weight = np.ones(count) if chunk.weight is None else chunk.weight
+    unknown = np.full(count, np.nan)
+    return {
+        "episode": np.arange(chunk.first, chunk.first + count) // episode,
+        **{f"x{place}": column for place, column in enumerate(chunk.xs.T)},
+        "y": chunk.ys,
+        "weight": weight if chunk.scored is None else chunk.scored * weight,
+        "gamma": unknown if chunk.gamma is None else chunk.gamma,
+        "delta": unknown if chunk.delta is None else chunk.delta,
+    }

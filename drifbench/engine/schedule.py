@@ -12,7 +12,7 @@ from drifbench.engine.faults import Fault
 from drifbench.engine.player import Batch, Job
 from drifbench.model.types import Bools, Ints
 from drifbench.plan.plan import Plan
-from drifbench.plan.rows import FIGURES, LEARNER, SCENARIO, SEED, Ragged, Rows
+from drifbench.plan.rows import CURVES, FIGURES, LEARNER, SCENARIO, SEED, Ragged, Rows
 
 SET_UP = 3000  # what a trial costs before its first step, in steps
 MOST_TRIALS = 20_000  # in a job
@@ -201,7 +201,9 @@ class Schedule:
             return
         self._note(suspect, fault)
         nothing, figures = Ragged.of([np.empty(0, np.float32)]), np.full((1, len(FIGURES)), np.nan)
-        self._keep(Rows(suspect[None], [fault.status], [fault.message], figures, nothing, nothing))
+        self._keep(
+            Rows(suspect[None], [fault.status], [fault.message], figures, dict.fromkeys(CURVES, nothing))
+        )
 
     def _keep(self, rows: Rows) -> None:
         self.done += len(rows.trials)

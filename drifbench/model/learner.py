@@ -1,9 +1,10 @@
 """What a learner is, and what it is told."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -11,12 +12,17 @@ from numpy.typing import NDArray
 
 from drifbench import theory
 from drifbench.model.concept import ConceptClass
-from drifbench.model.types import Bools, Floats, Ints, Point
+from drifbench.model.types import UNLABELLED, Bools, Floats, Ints, Labels, Point
+
+
+@cache
+def numbered_features(width: int) -> tuple[str, ...]:
+    return tuple(f"x{place}" for place in range(width))
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """All that the paper lets a learner know in advance. Nothing here leads to the stream.
+    """All that a learner may know in advance. Nothing here leads to the stream.
 
     Attributes:
         concepts: the concept class.
@@ -25,6 +31,12 @@ class Task:
         budget: whether each step is within the budgets ("max"), or the mean of every prefix ("average").
         setting: "realizable", "noisy" or "agnostic"; "unknown" for recorded data.
         rng: the learner's own source of randomness.
+        classes: the number of classes. Labels are 0 to `classes` − 1.
+        features: the features' names.
+        nominal: the values of each nominal feature, by its place. In a point it is the value's number, and a
+            missing value of any feature is NaN.
+        delay: the label of step t is known when step t + `delay` is predicted; on average, if that varies.
+        reveal: the share of labels that ever arrive.
     """
 
     concepts: ConceptClass
@@ -33,6 +45,15 @@ class Task:
     budget: theory.Budget
     setting: theory.Setting
     rng: Generator
+    classes: int = 2
+    features: tuple[str, ...] = ()
+    nominal: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    delay: float = 1
+    reveal: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not self.features:
+            object.__setattr__(self, "features", numbered_features(self.width))
 
     @property
     def d(self) -> int:
@@ -60,16 +81,28 @@ class Learner(ABC):
     guarantee: float | None = None
     """The error that a theorem promises for this learner on this task: the leaderboard's `bound`."""
 
+    takes_unlabelled: ClassVar[bool] = False
+    """Whether `play` takes rows whose label is UNLABELLED, which it predicts and learns nothing from.
+
+    That keeps it fast where labels come late or never. Otherwise it is then called a few rows at a time.
+    """
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # The promise is about particular code, so a class that replaces that code must make it again.
+        if "takes_unlabelled" not in vars(cls) and vars(cls).keys() & {"predict", "learn", "play", "advance"}:
+            cls.takes_unlabelled = False
+
     def __init__(self, task: Task) -> None:
         self.task = task
 
     @abstractmethod
     def predict(self, x: Point) -> int:
-        """The label, 0 or 1, that it expects for x. This must not change later predictions."""
+        """The label that it expects for x. This must not change later predictions."""
 
     @abstractmethod
     def learn(self, x: Point, y: int) -> None:
-        """Takes in the true label of the point that it last predicted."""
+        """Takes in the true label of x: the point that it last predicted, unless labels come late."""
 
 
 class CompiledLearner(Learner):
@@ -94,19 +127,36 @@ class Reference(Learner):
 
 
 class Coins:
-    """Fair coins that can be looked at without being used up, so that predicting changes nothing."""
+    """Random choices that can be looked at without being used up, so that predicting changes nothing."""
 
     def __init__(self, rng: Generator) -> None:
         self.rng = rng
-        self.ready: Bools = _NO_COINS
+        self.ready: Floats = _NOTHING_DRAWN
 
     def flip(self, count: int, use: bool) -> Bools:
-        if count > len(self.ready):
-            self.ready = np.concatenate((self.ready, self.rng.random(count - len(self.ready)) < 0.5))
-        coins = self.ready[:count]
-        if use:
-            self.ready = self.ready[count:]
-        return coins
+        """The next `count` fair coins."""
+        return self._uniform(count, count if use else 0) < 0.5
+
+    def choose(self, classes: int, ys: Ints, learn: bool) -> Labels:
+        """A random class for each row of `advance`. Only a row that is learned from uses its choice up."""
+        if not learn:
+            uniform = self._uniform(1, 0).repeat(len(ys))
+        elif (labelled := ys != UNLABELLED).all():
+            uniform = self._uniform(len(ys), len(ys))
+        else:
+            used = np.count_nonzero(labelled)
+            uniform = self._uniform(used + 1, used)[labelled.cumsum() - labelled]
+        # Counted from the top, so that with two classes it is `flip`.
+        return classes - 1 - (uniform * classes).astype(np.int16)
+
+    def _uniform(self, count: int, used: int) -> Floats:
+        if not len(self.ready):
+            self.ready = self.rng.random(count)
+        elif count > len(self.ready):
+            self.ready = np.concatenate((self.ready, self.rng.random(count - len(self.ready))))
+        uniform = self.ready[:count]
+        self.ready = self.ready[used:].copy()  # or it would hold on to all that were ever drawn at once
+        return uniform
 
 
-_NO_COINS = np.empty(0, np.bool_)
+_NOTHING_DRAWN = np.empty(0)

@@ -1,11 +1,14 @@
 """Random generators that depend on a name and on nothing else."""
 
+import random
 from hashlib import shake_256
 from typing import Any, Self
 
 import numpy as np
-from numpy.random import PCG64, Generator
+from numpy.random import PCG64, SFC64, Generator
 from numpy.random.bit_generator import ISpawnableSeedSequence
+
+GENERATORS = (random.Random, Generator, np.random.RandomState)
 
 
 class _Hashed(ISpawnableSeedSequence):
@@ -25,3 +28,25 @@ class _Hashed(ISpawnableSeedSequence):
 
 def generator(name: str) -> Generator:
     return Generator(PCG64(_Hashed(name.encode())))  # type: ignore[arg-type]
+
+
+def quick_generator(name: str) -> Generator:
+    """Draws twice as fast. The older streams keep `generator`, since their points must stay as they are."""
+    return Generator(SFC64(_Hashed(name.encode())))  # type: ignore[arg-type]
+
+
+def is_unused(rng: Generator, name: str) -> bool:
+    """Whether `generator(name)` has neither been drawn from nor spawned others."""
+    seeds = rng.bit_generator.seed_seq
+    spawned = isinstance(seeds, _Hashed) and seeds.children > 0
+    return not spawned and rng.bit_generator.state == generator(name).bit_generator.state
+
+
+def stream_name(scenario: str, seed: int) -> str:
+    """All of a stream's randomness comes from this."""
+    return f"{scenario} seed {seed}"
+
+
+def learner_name(stream: str, learner: str) -> str:
+    """All of a learner's randomness in one trial comes from this."""
+    return f"{stream} learner {learner}"

@@ -9,8 +9,12 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Labels = NDArray[np.int16]  # classes, counted from 0
 Point = tuple[float, ...]
 
+UNLABELLED = -1  # in place of a label that has not arrived
+
+MOST_CLASSES = 1000
 MOST_D = 4096
 MOST_STEPS = 2_000_000_000  # a window counts in 32 bits
 LEAST_DRIFT = 1e-9  # below this, rounding is larger than the tolerance to which drift is measured

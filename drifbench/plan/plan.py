@@ -1,9 +1,10 @@
 """The plan of a run: which learners play which scenarios, on which seeds."""
 
 import inspect
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from drifbench.errors import InputError
@@ -15,6 +16,7 @@ from drifbench.plan.plugins import blame
 from drifbench.plan.scenario import Scenario, definition, scenario
 from drifbench.plan.spec import MOST_SETTINGS, literal
 from drifbench.plan.suite import Group, Suite
+from drifbench.protocols import PROTOCOLS
 from drifbench.record import Assignment, LearnerRecord, PlanRecord, PluginRecord, ScenarioRecord, as_value
 
 DEFAULT_SEEDS = range(20)
@@ -37,10 +39,7 @@ class Plan:
             LearnerRecord(**vars(_described(entry, entry.fingerprint)), reference=is_reference(entry))
             for entry in self.learners
         )
-        scenarios = tuple(
-            ScenarioRecord(**vars(_described(one.entry, one.fingerprint)), **vars(one.facts), steps=one.steps)
-            for one in self.scenarios
-        )
+        scenarios = tuple(map(_scenario_record, self.scenarios))
         assignments = tuple(
             Assignment(tuple(players), seeds.start, seeds.stop)
             for players, seeds in zip(self.players, self.seeds, strict=True)
@@ -73,6 +72,18 @@ def _described(entry: Entry, fingerprint: str) -> PluginRecord:
     )
 
 
+def _scenario_record(one: Scenario) -> ScenarioRecord:
+    source = _described(one.entry, one.fingerprint)
+    described = replace(
+        source,
+        name=one.name,
+        spec=one.spec,
+        parameters=source.parameters | one.protocols,
+        shown=(*source.shown, *one.protocols),
+    )
+    return ScenarioRecord(**vars(described), **vars(one.facts), steps=one.steps, protocols=one.protocols)
+
+
 def make(
     suite: Suite,
     learners: Sequence[object],
@@ -101,8 +112,8 @@ def make(
         maker.add(found, players, seeds or group.seeds or DEFAULT_SEEDS, steps or group.steps)
     if not groups:
         raise InputError(f"{suite.path} names no adversaries. Add adversaries = [...], or pass -a.")
-    _distinct("learners", [(entry.name, entry) for entry in maker.plan.learners])
-    _distinct("scenarios", [((one.entry.name, one.steps), one.entry) for one in maker.plan.scenarios])
+    _distinct("learners", [(entry.name, None) for entry in maker.plan.learners])
+    _distinct("scenarios", [(one.name, one.steps) for one in maker.plan.scenarios])
     return maker.plan
 
 
@@ -125,10 +136,11 @@ class _Maker:
     def entries(self, specs: Sequence[object], kind: Kind, from_suite: bool) -> list[tuple[Entry, object]]:
         """Each entry, with its text in the suite if that is where it comes from."""
         found: list[tuple[Entry, object]] = []
+        set_aside = PROTOCOLS if kind == "adversary" else {}
         for given in specs:
             source, folder = (given, self.suite.path.parent) if from_suite else (None, Path())
             with self.reading(source):
-                found += [(entry, source) for entry in entries(given, kind, folder)]
+                found += [(entry, source) for entry in entries(given, kind, folder, set_aside)]
             _limit(len(found), MOST_LEARNERS if kind == "learner" else MOST_SETTINGS, f"{kind} settings")
         return found
 
@@ -162,7 +174,7 @@ class _Maker:
                 plan.players.append([])
                 plan.seeds.append(seeds)
             elif plan.seeds[number] != seeds:
-                raise InputError(f"{entry.name} is in two groups with different seeds. Give both the same.")
+                raise InputError(f"{one.name} is in two groups with different seeds. Give both the same.")
             plan.scenarios[number].entry.label = entry.label or plan.scenarios[number].entry.label
             plan.players[number] = sorted({*plan.players[number], *players})
 
@@ -183,11 +195,11 @@ def _limit(count: int, most: int, what: str) -> None:
         raise InputError(f"{count:,} {what} are over the limit of {most:,} a run. Split the sweep.")
 
 
-def _distinct(what: str, named: list[tuple[object, Entry]]) -> None:
-    seen: dict[object, Entry] = {}
-    for name, entry in named:
-        if seen.setdefault(name, entry) is not entry:
+def _distinct(what: str, names: list[tuple[str, int | None]]) -> None:
+    """Takes each name with its steps, if any: one scenario may be played at several lengths."""
+    for (name, _), count in Counter(names).items():
+        if count > 1:
             raise InputError(
-                f"Two different {what} are called {literal(entry.name)}. Give each its own label, as in "
+                f"Two different {what} are called {literal(name)}. Give each its own label, as in "
                 "'NAME(label=first)' or drifbench.Spec(thing, label='first')."
             )

@@ -7,11 +7,15 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from drifbench.measures import MEASURES
+from drifbench.measures.error import Curves
 from drifbench.model.types import Bools, Floats, Ints
 
 SCENARIO, LEARNER, SEED = range(3)  # a trial is these three numbers; the first two are places in the plan
-FIGURES = ("error", "mistakes", "seconds", "bound", "spent")
-CURVES = ("curve", "cycle")
+
+# `deterministic` is 1 if neither the stream nor the learner drew randomness, so every seed gives this row.
+FIGURES = ("mistakes", "seconds", "bound", "deterministic", *MEASURES)
+CURVES = Curves._fields
 
 
 class Ragged(NamedTuple):
@@ -25,20 +29,22 @@ class Ragged(NamedTuple):
         values = np.concatenate([np.empty(0, np.float32), *arrays])
         return cls(values, np.fromiter(map(len, arrays), np.int64, len(arrays)))
 
+    def only(self, wanted: Bools) -> "Ragged":
+        return Ragged(self.values[wanted.repeat(self.lengths)], self.lengths[wanted])
+
 
 class Rows(NamedTuple):
     trials: Ints
     status: list[str]
     message: list[str]
     figures: Floats  # a column for each of FIGURES; NaN where there is none
-    curve: Ragged
-    cycle: Ragged
-
-    @property
-    def curves(self) -> dict[str, Ragged]:
-        return {"curve": self.curve, "cycle": self.cycle}
+    curves: dict[str, Ragged]  # one for each of CURVES
 
     def only(self, wanted: Bools) -> "Rows":
-        status, message = (list(compress(texts, wanted)) for texts in (self.status, self.message))
-        curves = (Ragged(one.values[wanted.repeat(one.lengths)], one.lengths[wanted]) for one in self[-2:])
-        return Rows(self.trials[wanted], status, message, self.figures[wanted], *curves)
+        return Rows(
+            trials=self.trials[wanted],
+            status=list(compress(self.status, wanted)),
+            message=list(compress(self.message, wanted)),
+            figures=self.figures[wanted],
+            curves={name: curve.only(wanted) for name, curve in self.curves.items()},
+        )

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from drifbench.errors import RuleError
-from drifbench.model.adversary import Adversary
 from drifbench.model.block import Block, Held, Ramp, as_rows, piece_at
+from drifbench.model.concept import weighted_disagreement
 from drifbench.model.drift import Moments, joint_drift, steady_drift
 from drifbench.model.kernel import kernel
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench.model.source import Source
+from drifbench.model.types import Bools, Floats, Ints, Labels
 
 
 @cache
@@ -20,10 +21,10 @@ def _equal_mass(cells: int) -> Ramp:
     return ramp
 
 
-class Stretch:
+class CheckedBlock:
     """Steps are numbered from the start of the block."""
 
-    def __init__(self, block: Block, adversary: Adversary) -> None:
+    def __init__(self, block: Block, adversary: Source) -> None:
         if not isinstance(block, Block):
             raise RuleError(f"blocks() must yield Block objects, not {type(block).__name__}")
         self.concepts, self.agnostic = adversary.concepts, adversary.setting == "agnostic"
@@ -66,7 +67,7 @@ class Stretch:
             raise RuleError(f"a block needs one number of steps, of at least 1; {found}")
         self.steps = lengths.pop()
 
-    def _noise(self, given: ArrayLike, adversary: Adversary) -> Floats:
+    def _noise(self, given: ArrayLike, adversary: Source) -> Floats:
         noise = as_rows(given)
         if not (noise.min() >= 0 and noise.max() <= 0.5 and noise.shape[1] in (1, len(self.cells))):
             raise RuleError("noise is a probability of at most 0.5: one number, or one for each cell")
@@ -74,7 +75,7 @@ class Stretch:
             raise RuleError('an adversary with noise must state setting = "noisy" or "agnostic"')
         return noise
 
-    def with_noise(self, best: Bools, first: int, chosen: Ints, uniform: Floats) -> Bools:
+    def with_noise(self, best: Labels, first: int, chosen: Ints, uniform: Floats) -> Labels:
         """The labels of the steps from `first` on, which fell in these cells."""
         ys = np.empty_like(best)
         _flip(best, self.noise, first, chosen, uniform, ys)
@@ -110,7 +111,7 @@ class Stretch:
             else:
                 if first == 0 and before.mass is not now.mass:
                     gamma[0] = np.abs(now.mass - before.mass).sum()
-                delta[:1] = self.concepts.disagreement(before.target, now.target, self.cells, before.mass)
+                delta[:1] = self._disagreement(before, now.target)
         if self.agnostic:
             noise = self.noise if len(self.noise) == 1 else self.noise[first:]
             steady_drift(self._mass_rows(steps), noise, gamma[1:])
@@ -129,8 +130,13 @@ class Stretch:
                 self.concepts, self.cells, earlier, self._moments(left + 1, targets[1:])
             )
         else:
-            delta[moves] = self.concepts.disagreement(earlier.target, targets[1:], self.cells, earlier.mass)
+            delta[moves] = self._disagreement(earlier, targets[1:])
         return delta
+
+    def _disagreement(self, before: Moments, targets: Floats) -> Floats:
+        if self.mass.even and before.mass is self.mass.rows:  # what a class assumes if it ignores the mass
+            return self.concepts.disagreement(before.target, targets, self.cells, before.mass)
+        return weighted_disagreement(self.concepts, before.target, targets, self.cells, before.mass)
 
 
 @kernel
@@ -145,7 +151,7 @@ def _held_rows(times: Ints, first: int, rows: Ints) -> None:
 
 
 @kernel
-def _flip(best: Bools, noise: Floats, first: int, chosen: Ints, uniform: Floats, ys: Bools) -> None:
+def _flip(best: Labels, noise: Floats, first: int, chosen: Ints, uniform: Floats, ys: Labels) -> None:
     by_step, by_cell = noise.shape[0] > 1, noise.shape[1] > 1
     for t in range(len(ys)):
         chance = noise[np.uint64((first + t) * by_step), np.uint64(chosen[t] * by_cell)]

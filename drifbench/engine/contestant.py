@@ -1,0 +1,139 @@
+"""Learners and scenarios as a worker holds them, and one seed's stream for one learner after another."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from numpy.random import Generator
+
+from drifbench.errors import NotApplicable
+from drifbench.model.entropy import seeded_entropy
+from drifbench.model.learner import Learner, Task
+from drifbench.model.protocol import Protocol, total_lag, total_share
+from drifbench.model.schema import Schema, schema_of
+from drifbench.model.seeds import generator, learner_name, stream_name
+from drifbench.model.source import Chunk, Source
+from drifbench.model.stream import Stream
+from drifbench.plan.entry import Entry, active
+from drifbench.plan.plan import is_reference
+from drifbench.plan.protocols import protocols_of
+
+KEPT_BYTES = 64 << 20  # a larger stream is made anew for each learner, so that memory stays bounded
+_BYTES_BESIDE_POINT = 13  # two labels, a weight and whether the step is scored
+
+
+class Contestant:
+    """An entry, with what every trial asks of it worked out once. A scenario has `steps`."""
+
+    def __init__(self, entry: Entry, steps: int = 0) -> None:
+        self.entry, self.seed_name, self.steps = entry, entry.seed_name, steps
+        self.is_reference = is_reference(entry)
+        self.trusted = not any(plugin.home for plugin in entry.plugins)  # drifbench's own, and tested
+        self.schema: Schema | None = None  # of a scenario, once a stream has been opened
+
+    @cached_property
+    def protocols(self) -> list[Protocol]:
+        return protocols_of(self.entry)
+
+    def task(self, source: Source, rng: Generator) -> Task:
+        """What a learner is told about this scenario."""
+        schema = self.schema = self.schema or schema_of(source)
+        return Task(
+            concepts=source.concepts,
+            gamma=source.gamma,
+            delta=source.delta,
+            budget=source.budget,
+            setting=source.setting,
+            rng=rng,
+            classes=schema.classes,
+            features=schema.features,
+            nominal=schema.nominal,
+            delay=1 + total_lag(self.protocols),
+            reveal=total_share(self.protocols),
+        )
+
+    def build(self, source: Source, task: Task) -> Learner:
+        """This learner, for a task on this source."""
+        if not self.is_reference:
+            return self.entry.learner(task)
+        if task.delay != 1 or task.reveal != 1:
+            raise NotApplicable("no optimal learner is known where labels come late, or never")
+        return source.reference(task)
+
+
+class Feed:
+    """One seed of one scenario. If it is `shared` by several learners and fits, it is made only once."""
+
+    stream: Stream
+
+    def __init__(
+        self, scenario: Contestant, seed: int, shared: bool = False, steps: int | None = None
+    ) -> None:
+        self.scenario, self.seed, self.shared = scenario, seed, shared
+        self.name = stream_name(scenario.seed_name, seed)
+        self.steps = steps or scenario.steps
+        self.kept: list[Chunk] | None = None
+        self.in_source = False  # whether an exception would be the source's
+        self.used_entropy = False
+
+    @property
+    def varies_by_seed(self) -> bool:
+        """Known after a pass."""
+        drawn = self.used_entropy or any(protocol.random for protocol in self.scenario.protocols)
+        return self.stream.source.seeded or drawn
+
+    def open(self) -> Stream:
+        """Gets ready for one pass of `chunks`."""
+        if self.kept is not None:
+            return self.stream
+        scenario, self.in_source = self.scenario, True
+        with self._as_source("constructor"):
+            self.stream = Stream(scenario.entry.source(), self.name, self.steps, schema=scenario.schema)
+        scenario.schema, self.in_source = self.stream.schema, False
+        size = self.steps * (8 * len(scenario.schema.features) + _BYTES_BESIDE_POINT)
+        if self.shared and size <= KEPT_BYTES:
+            self.kept = [_for_scoring(chunk) for chunk in self._fresh_chunks()]
+        return self.stream
+
+    def chunks(self) -> Iterator[Chunk]:
+        return iter(self.kept) if self.kept else self._fresh_chunks()
+
+    def _fresh_chunks(self) -> Iterator[Chunk]:
+        chunks, done = iter(self.stream), 0
+        while done < self.steps:
+            self.in_source = True
+            with self._as_source(f"step {done}"):
+                chunk = next(chunks)
+            self.in_source = False
+            done += len(chunk.ys)
+            yield chunk
+
+    def _as_source(self, part: str) -> AbstractContextManager[None]:
+        return nullcontext() if self.scenario.trusted else self._as_plugin(part)
+
+    @contextmanager
+    def _as_plugin(self, part: str) -> Iterator[None]:
+        """Makes its files importable, and even code that seeds nothing repeatable, whoever plays on it."""
+        with active(self.scenario.entry), seeded_entropy(f"{self.name} {part}") as entropy:
+            yield
+        self.used_entropy |= entropy.drawn
+
+    def seat(self, learner: Contestant) -> "Seat":
+        """After `open`."""
+        name, source = learner_name(self.name, learner.seed_name), self.stream.source
+        task = self.scenario.task(source, generator(name))
+        return Seat(name, task, partial(learner.build, source, task))
+
+
+class Seat(NamedTuple):
+    """A learner's place at one pass of a stream."""
+
+    name: str  # fixes the learner's randomness
+    task: Task
+    build: Callable[[], Learner]  # anew for each episode
+
+
+def _for_scoring(chunk: Chunk) -> Chunk:
+    """Without the drift and the targets, which would be most of its size."""
+    return Chunk(chunk.first, chunk.xs, chunk.ys, chunk.best, chunk.scored, chunk.weight)

@@ -1,0 +1,13 @@
+from drifbench.model.measure import Ending, Measure
+
+
+class Kappa(Measure):
+    """Cohen's kappa. The baseline guesses, but names each class as often as the learner did."""
+
+    meaning = "accuracy over all steps, where guessing is 0 and no mistake is 1"
+    better = "higher"
+
+    def value(self, ending: Ending) -> float:
+        counts = ending.counts
+        agreements = int(counts.labelled.dot(counts.predicted))
+        return counts.kappa(baseline=agreements / counts.steps**2)

@@ -17,6 +17,7 @@ from drifbench.engine.handover import NOT_ASKED, Exchange, Handover
 from drifbench.engine.heartbeat import Heartbeat
 from drifbench.errors import InputError, NotApplicable, RuleError
 from drifbench.model.entropy import seeded_entropy
+from drifbench.model.estimator import Estimator
 from drifbench.model.labels import NoLabel, as_labels
 from drifbench.model.learner import Learner
 from drifbench.model.protocol import Protocol
@@ -98,9 +99,11 @@ class _Game:
         return self.learner.build(self.source, self.scenario.task(self.source, generator(f"check {seed}")))
 
     def stepwise(self, xs: Floats, ys: Labels, seed: int = 0) -> Labels:
-        with seeded_entropy(f"check {seed}"):
+        with seeded_entropy(f"check {seed}") as entropy:
             learner = self.build(seed)
             predictions = routes.stepwise(learner, _exchange(xs, ys), self.classes)
+        # Another library's model cannot know of the task, so it may draw as it does at home.
+        self.drew_elsewhere = entropy.drawn and not isinstance(learner, Estimator)
         if end_of_trial := getattr(learner, "end_of_trial", None):
             end_of_trial()
         return predictions
@@ -122,7 +125,9 @@ class _Game:
             changed = changes()
             if step is not None:
                 state.reset(changed)
-        if step is None:  # only a learner that repeats itself can be compared with itself
+        if self.drew_elsewhere:
+            yield f"It draws from a global generator, or from an unseeded one. {_USE_RNG}"
+        elif step is None:  # only a learner that repeats itself can be compared with itself
             found = [*self._fixed_seeds(), *self._side_effects(plain), *self._play(plain)]
             yield from found
             if not found:
@@ -148,7 +153,7 @@ class _Game:
                 yield f"Its generator self.{name} starts the same on every seed. {_USE_RNG}"
 
     def _side_effects(self, plain: Labels) -> Iterator[str]:
-        if self.learner.entry.foreign:  # it is asked once a step, as at home, where it may draw to predict
+        if isinstance(self.build(), Estimator):  # it is asked once a step, as at home, where it may draw to predict
             return
         points, predictions = list(map(tuple, self.xs.tolist())), []
         with seeded_entropy("check 0"):

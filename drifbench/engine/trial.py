@@ -70,6 +70,7 @@ class Scoring:
         self.measures = {name: measure(stream) for name, measure in MEASURES.items()}
         self.counts = Counts(stream.schema.classes)
         self.seconds = 0.0
+        self.scored = _ScoredSteps(stream)
 
     def play(self, turns: Turns, chunks: Iterable[Chunk], clock: Callable[[], float] = perf_counter) -> None:
         for chunk in chunks:
@@ -79,6 +80,8 @@ class Scoring:
             self.counts.add(chunk.ys, predictions)
             for measure in self.measures.values():
                 measure.add(chunk, predictions)
+            if hasattr(turns.learner, "guarantee_from"):
+                self.scored.add(chunk)
 
     def score(self, learner: Learner) -> Score:
         """Ends the trial. `learner` is that of the last episode."""
@@ -86,10 +89,33 @@ class Scoring:
             end_of_trial()
         ending = Ending(self.counts, learner)
         values = {name: measure.value(ending) for name, measure in self.measures.items()}
-        error, bound = self.measures["error"], getattr(learner, "guarantee", None)
+        error = self.measures["error"]
         assert isinstance(error, Error)
-        bound = bound if isinstance(bound, float) else None
-        return Score(values, self.counts.mistakes, self.seconds, bound, error.curves)
+        return Score(values, self.counts.mistakes, self.seconds, self._bound(learner), error.curves)
+
+    def _bound(self, learner: Learner) -> float | None:
+        bound = getattr(learner, "guarantee", None)
+        if hasattr(learner, "guarantee_from") and self.scored.run_to_the_end():
+            bound = learner.guarantee_from(self.scored.first, self.scored.life)
+        return bound if isinstance(bound, float) else None
+
+
+class _ScoredSteps:
+    """Which steps of a learner's life are scored. A life is an episode, or else the whole trial."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.life = stream.source.episode or stream.steps
+        self.lives = stream.steps // self.life
+        self.first, self.count = self.life, 0
+
+    def add(self, chunk: Chunk) -> None:
+        rows = np.arange(len(chunk.ys)) if chunk.scored is None else np.flatnonzero(chunk.scored)
+        self.first = int(((chunk.first + rows) % self.life).min(initial=self.first))
+        self.count += len(rows)
+
+    def run_to_the_end(self) -> bool:
+        """Whether they are all the steps of each life from `first` on."""
+        return self.count == self.lives * (self.life - self.first)
 
 
 def play(turns: Turns, stream: Stream, chunks: Iterable[Chunk]) -> Score:

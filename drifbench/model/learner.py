@@ -79,7 +79,11 @@ class Learner(ABC):
     """
 
     guarantee: float | None = None
-    """The error that a theorem promises for this learner on this task: the leaderboard's `bound`."""
+    """The error that a theorem promises for this learner on this task: the leaderboard's `bound`.
+
+    If that depends on the steps that count, define `guarantee_from(first, steps)` instead: a bound on the
+    mean error over the learner's steps from `first` to `steps` − 1.
+    """
 
     takes_unlabelled: ClassVar[bool] = False
     """Whether `play` takes rows whose label is UNLABELLED, which it predicts and learns nothing from.

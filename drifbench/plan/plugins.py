@@ -13,16 +13,16 @@ from types import ModuleType
 from typing import Any
 
 from drifbench.errors import InputError, suggest
-from drifbench.model.adversary import Adversary
 from drifbench.model.estimator import is_estimator
 from drifbench.model.learner import Learner
+from drifbench.model.source import Source
 from drifbench.plan import catalog, fingerprint
 from drifbench.plan.bundle import Bundle
 from drifbench.plan.catalog import Kind
 from drifbench.plan.live import Survey
 from drifbench.plan.naming import describe
 
-BASES: dict[Kind, type] = {"learner": Learner, "adversary": Adversary}
+BASES: dict[Kind, type] = {"learner": Learner, "adversary": Source}
 _METHODS: dict[Kind, tuple[str, ...]] = {"learner": ("predict", "learn"), "adversary": ("blocks",)}
 _EXTRAS = {"river": "river", "sklearn": "scikit-learn"}
 

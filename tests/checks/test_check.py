@@ -220,7 +220,7 @@ class Ends(Sweep):
 
 class Raises(Sweep):
     def blocks(self, rng):
-        yield Block(rng.random(2), steps=self.length)
+        yield Block(rng.random(2), steps=self.span)
 
 
 @pytest.mark.parametrize("good", [Honest, Fast, Sweep, Modest, "river.tree.HoeffdingTreeClassifier()"])
@@ -238,11 +238,11 @@ def test_what_keeps_the_rules_passes(good):
         (FlipsInPredict, "predict changes later predictions"),
         (UsesRandom, "global generator.*task.rng"),
         (SeedsNumpy, "global generator.*task.rng"),
-        (Unseeded, "randomness of its own.*task.rng"),
+        (Unseeded, "unseeded one.*task.rng"),
         (FixedSeed, "self.rng starts the same on every seed"),
         (InClass, "shared between trials, through InClass.edges"),
         (InModule, "shared between trials, through EDGES"),
-        (InDefault, "shared between trials, through InDefault.__init__"),
+        (InDefault, "shared between trials, through a default argument of InDefault.__init__"),
         (NeverLearns, "play differs from predict and learn at step .* For each row"),
         (ForgetsBetweenChunks, "several chunks"),
         *[(peeker, "play looks ahead.* label") for peeker in PEEKERS],
@@ -252,7 +252,7 @@ def test_what_keeps_the_rules_passes(good):
         (FreshStart, "same seed differ"),
         (Boasts, r"claims a floor of 0.05, but \S+ errs at 0.0"),
         (Ends, "blocks ended after 64"),
-        (Raises, "crashed.*self.length"),
+        (Raises, "crashed.*self.span"),
     ],
 )
 def test_each_fault_is_named(faulty, finding):

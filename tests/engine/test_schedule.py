@@ -11,7 +11,7 @@ from drifbench.engine import faults
 from drifbench.engine.player import Batch
 from drifbench.engine.schedule import Schedule, job_seconds
 from drifbench.plan import plan, suite
-from drifbench.plan.rows import FIGURES, Ragged, Rows
+from drifbench.plan.rows import CURVES, FIGURES, Ragged, Rows
 
 
 class Plain:
@@ -39,7 +39,7 @@ def played(job, count=None, seconds=1e-4, fault=None):
     trials = job.trials[:count]
     none = Ragged.of([np.empty(0, np.float32)] * len(trials))
     texts = ["ok"] * len(trials)
-    rows = Rows(trials, texts, texts, np.zeros((len(trials), len(FIGURES))), none, none)
+    rows = Rows(trials, texts, texts, np.zeros((len(trials), len(FIGURES))), dict.fromkeys(CURVES, none))
     return Batch(
         rows, dict.fromkeys(range(len(trials)), fault) if fault else {}, np.full(len(trials), seconds)
     )

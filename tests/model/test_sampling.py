@@ -90,9 +90,10 @@ class Recorded(Recording):
 
 @pytest.mark.parametrize("chunk", [None, 1, 4])
 def test_a_recording_is_replayed_in_order_and_scored_whole(chunk):
-    stream = unrolled(Recorded(), 8, chunk)
-    assert stream.xs[:, 1].tolist() == list(range(8)) and stream.ys.tolist() == [False, True] * 4
-    assert stream.scored.all() and np.isnan(stream.delta).all()
+    chunks = list(Stream(Recorded(), "stream", 8, chunk))
+    assert np.concatenate([one.xs[:, 1] for one in chunks]).tolist() == list(range(8))
+    assert np.concatenate([one.ys for one in chunks]).tolist() == [0, 1] * 4
+    assert all(one.scored is None and one.delta is None for one in chunks)
     with pytest.raises(RuleError, match="ended after 10 of 11"):
         list(Stream(Recorded(), "stream", 11, chunk))
 

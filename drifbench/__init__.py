@@ -10,6 +10,11 @@ if TYPE_CHECKING:
     from drifbench.api import run as run
     from drifbench.api import stream as stream
     from drifbench.checks import check as check
+    from drifbench.concepts.changing import ChangingConcepts as ChangingConcepts
+    from drifbench.concepts.changing import ChangingDistributions as ChangingDistributions
+    from drifbench.concepts.changing import Mix as Mix
+    from drifbench.concepts.changing import Order as Order
+    from drifbench.concepts.changing import Width as Width
     from drifbench.errors import CheckError as CheckError
     from drifbench.errors import InputError as InputError
     from drifbench.errors import NotApplicable as NotApplicable
@@ -50,6 +55,7 @@ else:
     _HOMES = {
         "api": ["load", "run", "stream"],
         "checks": ["check"],
+        "concepts.changing": ["ChangingConcepts", "ChangingDistributions", "Mix", "Order", "Width"],
         "errors": ["CheckError", "InputError", "NotApplicable", "RunError"],
         "model.estimator": ["Estimator"],
         "plan.spec": ["Spec"],

@@ -8,6 +8,7 @@ import sys
 import tempfile
 
 import commands
+import field
 import harness
 import steps
 import sweeps
@@ -17,6 +18,7 @@ SECTIONS = {
     "learners": steps.learners,
     "windows": steps.windows,
     "streams": steps.streams,
+    "field": field.field,
     "classes": steps.classes,
     "plugins": steps.plugins,
     "commands": commands.commands,

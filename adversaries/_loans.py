@@ -1,7 +1,12 @@
 """The applicants and the ten rules of `agrawal`. Money is in thousands."""
 
 import numpy as np
-from drifbench.adversaries._perturbed import (
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from drifbench import Floats, kernel
+
+from ._perturbed import (  # noqa: TID251
     PARTS,
     Belief,
     belief,
@@ -10,10 +15,6 @@ from drifbench.adversaries._perturbed import (
     part,
     whole_number_beliefs,
 )
-from numpy.random import Generator
-from numpy.typing import NDArray
-
-from drifbench import Floats, kernel
 
 FEATURES = ("salary", "commission", "age", "elevel", "car", "zipcode", "hvalue", "hyears", "loan")
 SALARY, COMMISSION, AGE, ELEVEL, CAR, ZIPCODE, HVALUE, HYEARS, LOAN = range(len(FEATURES))

@@ -1,8 +1,9 @@
 import numpy as np
-from drifbench.adversaries import _loans
 from numpy.random import Generator
 
 from drifbench import ChangingDistributions, Count, Floats, Labels, Mix, Noise, Order, Width
+
+from ._loans import FEATURES, NOMINAL, Reader, applicants  # noqa: TID251
 
 SAMPLE = 2**14  # points, which estimate the L1 distance of two concepts to a standard error of 0.008 at most
 
@@ -26,7 +27,7 @@ class Agrawal(ChangingDistributions):
     Source: Agrawal, Imielinski and Swami (1993), in the form of MOA's AgrawalGenerator.
     """
 
-    features = _loans.FEATURES
+    features = FEATURES
     numbers = tuple(range(1, 11))
     drift_is_estimated = True
 
@@ -34,11 +35,11 @@ class Agrawal(ChangingDistributions):
         self, order: Order = (1, 2, 3, 4), every: Count = 25_000, width: Width = 0, noise: Noise = 0.05
     ) -> None:
         super().__init__(order, every, width)
-        self.nominal = {column: tuple(map(str, range(values))) for column, values in _loans.NOMINAL.items()}
-        self.noise, self.exact, self.perturbed = noise, _loans.Reader(0.0), _loans.Reader(noise)
+        self.nominal = {column: tuple(map(str, range(values))) for column, values in NOMINAL.items()}
+        self.noise, self.exact, self.perturbed = noise, Reader(0.0), Reader(noise)
 
     def draw(self, mix: Mix, rng: Generator) -> tuple[Floats, Labels, Labels]:
-        true, seen = _loans.applicants(rng, len(mix.shares), self.noise)
+        true, seen = applicants(rng, len(mix.shares), self.noise)
         ys, chances = self.exact.class_one(mix.old, true), self.perturbed.class_one(mix.old, seen)
         if mix.new != mix.old:
             ys = np.where(mix.is_new, self.exact.class_one(mix.new, true), ys)
@@ -46,7 +47,7 @@ class Agrawal(ChangingDistributions):
         return seen, ys.astype(np.int16), (chances > 0.5).astype(np.int16)
 
     def joint(self, old: int, new: int, rng: Generator) -> tuple[Floats, Floats]:
-        _, seen = _loans.applicants(rng, SAMPLE, self.noise)
+        _, seen = applicants(rng, SAMPLE, self.noise)
         before, after = self.perturbed.class_one(old, seen), self.perturbed.class_one(new, seen)
         # Most points are certain under both concepts, and four regions hold all of those.
         certain = (before == np.rint(before)) & (after == np.rint(after))

@@ -44,11 +44,10 @@ class Stagger(ChangingConcepts):
     def labels(self, concept: int, xs: Floats) -> Bools:
         size, color, shape = xs.T
         small: Bools = size == SIZES.index("small")
-        if concept == 1:
-            return np.logical_and(small, color == COLORS.index("red"))
-        if concept == 2:
-            return np.logical_or(color == COLORS.index("green"), shape == SHAPES.index("circle"))
-        return ~small
+        red: Bools = color == COLORS.index("red")
+        green: Bools = color == COLORS.index("green")
+        circle: Bools = shape == SHAPES.index("circle")
+        return {1: small & red, 2: green | circle, 3: ~small}[concept]
 
     def disagreement(self, old: int, new: int, rng: Generator) -> float:
         return float(np.mean(self.labels(old, OBJECTS) != self.labels(new, OBJECTS)))

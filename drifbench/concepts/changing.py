@@ -1,5 +1,6 @@
 """Streams that pass through a list of concepts: abruptly or gradually, and then again."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cache
@@ -36,6 +37,7 @@ Order = Annotated[tuple[int, ...], BeforeValidator(_in_round_brackets)]
 Width = Annotated[int, Ge(0)]
 
 FIRST_PIECE = 512  # steps; pieces start small, so that a short trial does not pay for a long one
+SMALL_SAMPLE = 2**12
 SAMPLE = 2**16  # points, which estimate a disagreement to a standard error of 0.002 at most
 
 
@@ -88,6 +90,11 @@ class ChangingDistributions(Source):
         Within a region, all points must have the same proportions. An estimate may draw them with `rng`.
         """
 
+    def check_attributes(self) -> None:
+        if not hasattr(self, "timetable"):
+            raise ValueError("its constructor must call super().__init__(order, every, width, …)")
+        super().check_attributes()
+
     def changes(self, steps: int) -> list[int]:
         return list(takewhile(lambda position: position < steps, self.timetable.positions(steps)))
 
@@ -98,11 +105,12 @@ class ChangingDistributions(Source):
             size = request.chunk_steps or length
             for start in range(0, length, size):
                 rows = slice(start, min(start + size, length))
+                ys, best = piece.ys[rows], piece.best[rows]
                 yield Chunk(
                     first=piece.first + start,
                     xs=piece.xs[rows],
-                    ys=piece.ys[rows],
-                    best=piece.best[rows],
+                    ys=ys,
+                    best=ys if np.array_equal(best, ys) else best,  # the same array says that none is wrong
                     gamma=piece.gamma[rows],
                     delta=piece.delta[rows],
                 )
@@ -182,8 +190,11 @@ class ChangingConcepts(ChangingDistributions):
 
     def disagreement(self, old: int, new: int, rng: Generator) -> float:
         """The share of points that two concepts label differently. Override it where there is a formula."""
-        size = block_steps(len(self.features))
-        samples = (self._points(rng, size) for _ in range(0, SAMPLE, size))
+        return self._sampled_disagreement(old, new, rng, SAMPLE)
+
+    def _sampled_disagreement(self, old: int, new: int, rng: Generator, count: int) -> float:
+        size = min(count, block_steps(len(self.features)))
+        samples = (self._points(rng, size) for _ in range(0, count, size))
         return float(np.mean([np.mean(self._labels(old, xs) != self._labels(new, xs)) for xs in samples]))
 
     def draw(self, mix: Mix, rng: Generator) -> tuple[Floats, Labels, Labels]:
@@ -200,12 +211,23 @@ class ChangingConcepts(ChangingDistributions):
     def joint(self, old: int, new: int, rng: Generator) -> tuple[Floats, Floats]:
         # By symmetry two regions will do: one where both concepts say 0, and one where the new one says 1.
         apart = self.disagreement(old, new, rng)
-        if not 0 <= apart <= 1:
-            raise RuleError(f"disagreement() must give a share from 0 to 1, not {apart!r}")
+        if not self.drift_is_estimated:
+            self._verify(old, new, apart, rng)
         says = np.full((2, self.classes), self.noise / (self.classes - 1))
         says[0, 0] = says[1, 1] = 1 - self.noise
         masses = np.array([[1 - apart], [apart]])
         return masses * says[0], masses * says
+
+    def _verify(self, old: int, new: int, stated: float, rng: Generator) -> None:
+        """Holds a formula to a small sample, with a tolerance that chance exceeds once in 10¹¹ times."""
+        if not 0 <= stated <= 1:
+            raise RuleError(f"disagreement() must give a share from 0 to 1, not {stated!r}")
+        seen = self._sampled_disagreement(old, new, rng, SMALL_SAMPLE)
+        if abs(seen - stated) > 7 * math.sqrt(stated * (1 - stated) / SMALL_SAMPLE) + 10 / SMALL_SAMPLE:
+            raise RuleError(
+                f"disagreement() gives {stated:.3g} for concepts {old} and {new}, but their labels differ on "
+                f"{seen:.3g} of the points; mend it, or remove it to have the drift estimated"
+            )
 
     def _points(self, rng: Generator, count: int) -> Floats:
         xs = np.ascontiguousarray(self.points(rng, count), np.float64)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ class Timetable:
         """The changes in turn. Two that would overlap meet halfway; the first may start before step 0."""
         tail = WIDTHS_OF_TAIL * self.width
         start = -tail
-        for position, following in pairwise(chain(self.positions(steps), [None])):
+        for position, following in zip_longest(self.positions(steps), islice(self.positions(steps), 1, None)):
             start, stop = max(start, position - tail), position + max(tail, 1)
             if following is not None:
                 stop = min(stop, (position + following + 1) // 2)

@@ -100,6 +100,7 @@ def test_a_family_passes_the_check_and_does_not_depend_on_chunks():
         ({"labels": lambda self, concept, xs: xs[:, 0]}, "a whole number from 0 to 2"),
         ({"labels": lambda self, concept, xs: 1}, "one label for each"),
         ({"disagreement": lambda self, old, new, rng: 20}, "from 0 to 1"),
+        ({"disagreement": lambda self, old, new, rng: 0.1}, "labels differ on 0.[12]"),
         ({"features": ()}, "name its features"),
         ({"numbers": ()}, "list its concepts"),
     ],
@@ -107,3 +108,11 @@ def test_a_family_passes_the_check_and_does_not_depend_on_chunks():
 def test_a_flawed_family_is_told_what_is_wrong(flaw, message):
     with pytest.raises(Exception, match=message):
         whole(type("Flawed", (Thirds,), flaw)(every=10), 20)
+
+
+def test_a_constructor_that_forgets_its_base_is_told():
+    class Forgetful(Thirds):
+        def __init__(self): ...
+
+    with pytest.raises(drifbench.InputError, match=r"must call super\(\).__init__"):
+        drifbench.stream(Forgetful)

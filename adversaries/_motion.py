@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import kernel, step_ranges
-from drifbench.model.types import Bools, Floats
+from drifbench import Bools, Floats, kernel, step_ranges
 
 
 def events(rng: Generator, count: int, probability: float) -> Bools:

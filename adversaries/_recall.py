@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from drifbench import CompiledLearner, Task, kernel
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench import Bools, CompiledLearner, Floats, Ints, Task, kernel
 
 
 class Recall(CompiledLearner):

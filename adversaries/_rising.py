@@ -6,9 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Adversary, CompiledLearner, Learner, Task, kernel, theory
+from drifbench import Adversary, Bools, CompiledLearner, Floats, Ints, Learner, Task, kernel, theory
 from drifbench.concepts import Thresholds
-from drifbench.model.types import Bools, Floats, Ints
 
 from ._motion import phases  # noqa: TID251
 

@@ -4,9 +4,21 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, CompiledLearner, Held, Learner, Task, kernel
+from drifbench import (
+    Adversary,
+    Block,
+    Bools,
+    CompiledLearner,
+    Dimension,
+    Floats,
+    Held,
+    Ints,
+    Learner,
+    PositiveDrift,
+    Task,
+    kernel,
+)
 from drifbench.concepts import Thresholds
-from drifbench.model.types import Bools, Dimension, Floats, Ints, PositiveDrift
 
 from ._motion import phases  # noqa: TID251
 

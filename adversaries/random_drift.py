@@ -4,9 +4,21 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, Ramp, kernel, step_ranges, theory
+from drifbench import (
+    Adversary,
+    Block,
+    Dimension,
+    Drift,
+    Floats,
+    Ints,
+    Noise,
+    Ramp,
+    Run,
+    kernel,
+    step_ranges,
+    theory,
+)
 from drifbench.concepts import Interval, Segments, Thresholds
-from drifbench.model.types import Dimension, Drift, Floats, Ints, Noise, Run
 
 from ._motion import Walk, default_run  # noqa: TID251
 

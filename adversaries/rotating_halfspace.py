@@ -1,14 +1,11 @@
 import math
 from collections.abc import Iterator
-from typing import Annotated
 
 import numpy as np
-from annotated_types import Interval
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, kernel, step_ranges
+from drifbench import Adversary, Block, Bools, Dimension, Drift, Floats, Noise, Run, kernel, step_ranges
 from drifbench.concepts import Halfspaces, dot, normalise
-from drifbench.model.types import MOST_D, Bools, Drift, Floats, Noise, Run
 
 from ._motion import default_run, events  # noqa: TID251
 
@@ -34,11 +31,13 @@ class RotatingHalfspace(Adversary):
 
     def __init__(
         self,
-        d: Annotated[int, Interval(ge=2, le=MOST_D)] = 4,
+        d: Dimension = 4,
         delta: Drift = 1e-4,
         run: Run | None = None,
         noise: Noise = 0.0,
     ) -> None:
+        if d < 2:
+            raise ValueError("a plane can turn only in two or more dimensions; raise d")
         self.concepts, self.delta, self.noise = Halfspaces(d), delta, noise
         self.setting = "noisy" if noise else "realizable"
         self.run = run or default_run(d, delta)

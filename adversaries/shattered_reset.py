@@ -3,9 +3,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, Learner, Task, kernel, step_ranges
+from drifbench import Adversary, Block, Dimension, Floats, Learner, PositiveDrift, Task, kernel, step_ranges
 from drifbench.concepts import Thresholds
-from drifbench.model.types import Dimension, Floats, PositiveDrift
 
 from ._recall import Recall  # noqa: TID251
 

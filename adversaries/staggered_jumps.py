@@ -6,9 +6,8 @@ import numpy as np
 from annotated_types import Interval
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, Held, kernel, step_ranges, theory
+from drifbench import Adversary, Block, Dimension, Floats, Held, PositiveDrift, kernel, step_ranges, theory
 from drifbench.concepts import Thresholds
-from drifbench.model.types import Dimension, Floats, PositiveDrift
 
 
 class StaggeredJumps(Adversary):

@@ -4,9 +4,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, Held, step_ranges, theory
+from drifbench import Adversary, Block, Held, PositiveDrift, step_ranges, theory
 from drifbench.concepts import Table, read_table
-from drifbench.model.types import PositiveDrift
 
 ALL_BUT_ONE = tuple("1" * i + "0" + "1" * (7 - i) for i in range(8))
 

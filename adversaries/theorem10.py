@@ -3,9 +3,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Block
+from drifbench import Block, Dimension, PositiveDrift
 from drifbench.concepts import Segments
-from drifbench.model.types import Dimension, PositiveDrift
 
 from ._rising import Rising  # noqa: TID251
 

@@ -4,9 +4,19 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, Held, Learner, Ramp, Task, step_ranges, theory
+from drifbench import (
+    Adversary,
+    Block,
+    Dimension,
+    Held,
+    Learner,
+    PositiveDrift,
+    Ramp,
+    Task,
+    step_ranges,
+    theory,
+)
 from drifbench.concepts import Thresholds
-from drifbench.model.types import Dimension, PositiveDrift
 
 from ._recall import Recall  # noqa: TID251
 

@@ -4,9 +4,22 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, CompiledLearner, Learner, Ramp, Task, kernel, theory
+from drifbench import (
+    Adversary,
+    Block,
+    Bools,
+    CompiledLearner,
+    Dimension,
+    Floats,
+    Ints,
+    Learner,
+    PositiveDrift,
+    Ramp,
+    Task,
+    kernel,
+    theory,
+)
 from drifbench.concepts import Segments, Thresholds
-from drifbench.model.types import Bools, Dimension, Floats, Ints, PositiveDrift
 
 PHASES = 40  # doubles run out of bits after about 52
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from drifbench import kernel
-from drifbench.model.types import Floats, Ints
+from drifbench import Floats, Ints, kernel
 
 FIRST_SAMPLE, SMALL_SAMPLE, LARGE_SAMPLE = 128, 512, 32768  # points for each copy
 MOST_POINTS = 2**20  # over all the copies

@@ -1,9 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from drifbench import CompiledLearner, NotApplicable, Task, kernel
+from drifbench import Bools, CompiledLearner, Floats, Ints, NotApplicable, Task, kernel
 from drifbench.concepts import Interval, Thresholds
-from drifbench.model.types import Bools, Floats, Ints
 
 from . import _filters as filters  # noqa: TID251
 from ._filters import FILTERS, NOISY, Record  # noqa: TID251

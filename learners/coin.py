@@ -1,12 +1,11 @@
-from drifbench import Coins, CompiledLearner, Task
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench import Coins, CompiledLearner, Floats, Ints, Labels, Task
 
 
 class Coin(CompiledLearner):
-    """Predicts by a fair coin, and learns nothing.
+    """Predicts a class at random, each with the same chance, and learns nothing.
 
-    It plays anything, and errs half the time. On `agnostic-ramp` even its excess error has the optimal
-    exponent ⅓, so there only the ratio tells a learner from a coin.
+    It plays anything, and on two classes errs half the time. On `agnostic-ramp` even its excess error has the
+    optimal exponent ⅓, so there only the ratio tells a learner from a coin.
 
     Example:
         >>> import drifbench
@@ -17,8 +16,10 @@ class Coin(CompiledLearner):
     Source: a common baseline.
     """
 
-    def __init__(self, task: Task) -> None:
-        self.coins = Coins(task.rng)
+    takes_unlabelled = True
 
-    def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
-        return self.coins.flip(len(ys), learn)
+    def __init__(self, task: Task) -> None:
+        self.coins, self.classes = Coins(task.rng), task.classes
+
+    def advance(self, xs: Floats, ys: Ints, learn: bool) -> Labels:
+        return self.coins.choose(self.classes, ys, learn)

@@ -1,16 +1,16 @@
-from typing import Literal
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
 
-from drifbench import CompiledLearner, Task
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench import CompiledLearner, Floats, Ints, Labels, NotApplicable, Task
 
 
 class Constant(CompiledLearner):
-    """Always predicts `value`, and learns nothing.
+    """Always predicts the class `value`, and learns nothing.
 
-    It plays anything. On `theorem10`, where ones are rare, predicting 0 has ratio 0.25: a learner must beat
-    that there to show anything.
+    It plays any task that has this class. On `theorem10`, where ones are rare, predicting 0 has ratio 0.25: a
+    learner must beat that there to show anything.
 
     Example:
         >>> import drifbench
@@ -21,8 +21,12 @@ class Constant(CompiledLearner):
     Source: a common baseline.
     """
 
-    def __init__(self, task: Task, value: Literal[0, 1] = 0) -> None:
+    takes_unlabelled = True
+
+    def __init__(self, task: Task, value: Annotated[int, Ge(0)] = 0) -> None:
+        if value >= task.classes:
+            raise NotApplicable(f"there is no class {value}: the labels run from 0 to {task.classes - 1}")
         self.value = value
 
-    def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
-        return np.full(len(ys), self.value, np.bool_)
+    def advance(self, xs: Floats, ys: Ints, learn: bool) -> Labels:
+        return np.full(len(ys), self.value, np.int16)

@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Ge
 
-from drifbench import Coins, CompiledLearner, NotApplicable, Task, theory
-from drifbench.model.types import Bools, Count, Floats, Ints
+from drifbench import Bools, Coins, CompiledLearner, Count, Floats, Ints, NotApplicable, Task, theory
+
+from ._tuning import drift_between_labels, is_told_at_once  # noqa: TID251
 
 _tuned = cache(theory.tracker)  # short episodes build a learner every hundred steps
 
@@ -20,7 +21,8 @@ class ExceptionTracker(CompiledLearner):
     ERM on the same window does.
 
     `tuning` sets both numbers as Theorem 6 or Theorem 8 does, by default to suit the budget. That needs the
-    realizable setting and 0 < dα < 1; elsewhere give both `window` and `exceptions`.
+    realizable setting and 0 < dα < 1; elsewhere give both `window` and `exceptions`. The window counts
+    labelled examples, so under `reveal=P` it is tuned for α/P.
 
     Example:
         >>> import drifbench
@@ -30,6 +32,8 @@ class ExceptionTracker(CompiledLearner):
 
     Source: Bartlett and Helmbold (1998), section 3 and Theorems 6 and 8.
     """
+
+    takes_unlabelled = True
 
     def __init__(
         self,
@@ -41,19 +45,22 @@ class ExceptionTracker(CompiledLearner):
     ) -> None:
         if window is None or exceptions is None:
             tuning = tuning or theory.tuning_for(task.budget)
-            tuned = _tuned(tuning, task.d, task.alpha) if task.setting == "realizable" else None
+            alpha = theory.combined_drift(*drift_between_labels(task))
+            tuned = _tuned(tuning, task.d, alpha) if task.setting == "realizable" else None
             if tuned is None:
                 raise NotApplicable(
                     "its tunings need the realizable setting and 0 < dα < 1; give window and exceptions"
                 )
             # Theorem 8 holds under either budget, Theorem 6 only when every step is bounded.
-            if window is None and exceptions is None and (tuning == "theorem8" or task.budget == "max"):
+            theorem_holds = (tuning == "theorem8" or task.budget == "max") and is_told_at_once(task)
+            if window is None and exceptions is None and theorem_holds:
                 self.guarantee = tuned.bound
-            window, exceptions = (
-                window or tuned.window,
-                tuned.exceptions if exceptions is None else exceptions,
-            )
-        self.window, self.exceptions = task.concepts.oriented_window(window, exceptions), exceptions
+            if window is None:
+                window = tuned.window
+            if exceptions is None:
+                exceptions = tuned.exceptions
+        self.window = task.concepts.oriented_window(window, exceptions)
+        self.exceptions = exceptions
         self.coins = Coins(task.rng) if overflow == "coin" else None
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
@@ -62,5 +69,5 @@ class ExceptionTracker(CompiledLearner):
         if self.coins:
             overflows = (np.minimum(c0, c1) > self.exceptions).nonzero()[0]
             if len(overflows):
-                predictions[overflows] = self.coins.flip(len(overflows), learn)
+                predictions[overflows] = self.coins.choose(2, ys[overflows], learn)
         return predictions

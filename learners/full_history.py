@@ -1,5 +1,4 @@
-from drifbench import CompiledLearner, Task
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench import Bools, CompiledLearner, Floats, Ints, Task
 
 
 class FullHistory(CompiledLearner):
@@ -18,6 +17,8 @@ class FullHistory(CompiledLearner):
 
     Source: empirical risk minimisation, as in Bartlett and Helmbold (1998), Lemma 15.
     """
+
+    takes_unlabelled = True
 
     def __init__(self, task: Task) -> None:
         self.window = task.concepts.window(None)

@@ -1,7 +1,6 @@
 import numpy as np
 
-from drifbench import CompiledLearner, Task, kernel
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench import UNLABELLED, CompiledLearner, Floats, Ints, Labels, Task, kernel
 
 
 class Majority(CompiledLearner):
@@ -19,20 +18,33 @@ class Majority(CompiledLearner):
     Source: the majority-class baseline; it makes the same predictions as River's PriorClassifier.
     """
 
-    def __init__(self, task: Task) -> None:
-        self.lead = 0  # of ones over zeros, at 2 a label; the first counts 3, which settles every tie
+    takes_unlabelled = True
 
-    def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
-        predictions = np.empty(len(ys), np.bool_)
-        self.lead = _run(self.lead, ys, learn, predictions)
+    def __init__(self, task: Task) -> None:
+        # A class scores `classes` for each label, less its place in the order of arrival, which settles ties.
+        self.scores = np.zeros(task.classes, np.int64)
+        self.leader = 0
+
+    def advance(self, xs: Floats, ys: Ints, learn: bool) -> Labels:
+        predictions = np.empty(len(ys), np.int16)
+        self.leader = _run(self.scores, self.leader, ys, learn, predictions)
         return predictions
 
 
 @kernel
-def _run(lead: int, ys: Ints, learn: bool, predictions: Bools) -> int:
-    first = 2 * ys[0] - 1 if learn and len(ys) and lead == 0 else 0
+def _run(scores: Ints, leader: int, ys: Ints, learn: bool, predictions: Labels) -> int:
+    classes, best = len(scores), scores[leader]
     for t in range(len(ys)):
-        predictions[t] = lead > 0
-        lead += learn * (4 * ys[t] - 2) + first
-        first = 0
-    return lead
+        predictions[t] = leader
+        if not learn or ys[t] == UNLABELLED:
+            continue
+        if not 0 <= ys[t] < classes:
+            raise ValueError("a label must be one of the task's classes")
+        score = scores[np.uint64(ys[t])]
+        if score == 0:
+            for other in scores:
+                score -= other > 0
+        scores[np.uint64(ys[t])] = score = score + classes
+        if score > best:
+            leader, best = ys[t], score
+    return leader

@@ -1,7 +1,8 @@
+import math
+
 import numpy as np
 
-from drifbench import CompiledLearner, Task, kernel
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench import UNLABELLED, Bools, CompiledLearner, Floats, Ints, NotApplicable, Task, kernel
 
 
 class Perceptron(CompiledLearner):
@@ -10,7 +11,8 @@ class Perceptron(CompiledLearner):
     It predicts 1 iff w·x + b > 0. Unless that sum has strictly the sign s = ±1 of the label, it then adds s·x
     to w and s to b. Both start at 0, and with `intercept=False` b stays there, which suits `halfspaces`.
 
-    It takes a point's numbers as they come, so it plays anything, but it can track only linear concepts.
+    It needs two classes, and can track only linear concepts. It takes a point's numbers as they come, a
+    nominal value's number too. A missing value adds nothing to the sum, and leaves its weight alone.
 
     Example:
         >>> import drifbench
@@ -21,13 +23,22 @@ class Perceptron(CompiledLearner):
     Source: Rosenblatt's rule; it makes the same predictions as River's Perceptron.
     """
 
+    takes_unlabelled = True
+
     def __init__(self, task: Task, intercept: bool = True) -> None:
+        if task.classes != 2:
+            raise NotApplicable(f"it needs two classes, and this task has {task.classes}")
         self.weights, self.intercept = np.zeros(task.width + 1), intercept  # w, then b
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
         predictions = np.empty(len(ys), np.bool_)
         _run(self.weights, self.intercept, xs, ys, learn, predictions)
         return predictions
+
+
+@kernel
+def _present(value: float) -> float:
+    return 0.0 if math.isnan(value) else value
 
 
 @kernel
@@ -38,10 +49,10 @@ def _run(weights: Floats, intercept: bool, xs: Floats, ys: Ints, learn: bool, pr
     for t in range(len(ys)):
         score, sign = 0.0, float(2 * ys[t] - 1)
         for i in range(width):
-            score += weights[i] * xs[t, i]
+            score += weights[i] * _present(xs[t, i])
         score += float(weights[width])
         predictions[t] = score > 0
-        if learn and sign * score <= 0:
+        if learn and ys[t] != UNLABELLED and sign * score <= 0:
             for i in range(width):
-                weights[i] += sign * xs[t, i]
+                weights[i] += sign * _present(xs[t, i])
             weights[width] += sign * intercept

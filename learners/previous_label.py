@@ -1,11 +1,10 @@
 import numpy as np
 
-from drifbench import CompiledLearner, Task
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench import UNLABELLED, CompiledLearner, Floats, Ints, Labels, Task, kernel
 
 
 class PreviousLabel(CompiledLearner):
-    """Predicts the label of the step before, and at first 0.
+    """Predicts the label that it was told last, and at first 0.
 
     It ignores the point, so it plays anything. Where it does well, the labels come in runs: that is common in
     recorded data, and says nothing about learning.
@@ -19,12 +18,21 @@ class PreviousLabel(CompiledLearner):
     Source: the no-change baseline; it makes the same predictions as River's NoChangeClassifier.
     """
 
-    def __init__(self, task: Task) -> None:
-        self.last = False
+    takes_unlabelled = True
 
-    def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
-        labels = np.full(len(ys) + 1, self.last)
-        if learn:
-            labels[1:] = ys
-            self.last = bool(labels[-1])
-        return labels[:-1]
+    def __init__(self, task: Task) -> None:
+        self.last = 0
+
+    def advance(self, xs: Floats, ys: Ints, learn: bool) -> Labels:
+        predictions = np.empty(len(ys), np.int16)
+        self.last = _run(self.last, ys, learn, predictions)
+        return predictions
+
+
+@kernel
+def _run(last: int, ys: Ints, learn: bool, predictions: Labels) -> int:
+    for t in range(len(ys)):
+        predictions[t] = last
+        if learn and ys[t] != UNLABELLED:
+            last = ys[t]
+    return last

@@ -1,7 +1,8 @@
 from typing import Literal
 
-from drifbench import CompiledLearner, NotApplicable, Task, theory
-from drifbench.model.types import Bools, Count, Floats, Ints
+from drifbench import Bools, CompiledLearner, Count, Floats, Ints, NotApplicable, Task, theory
+
+from ._tuning import drift_between_labels, is_told_at_once  # noqa: TID251
 
 
 class WindowedErm(CompiledLearner):
@@ -11,7 +12,8 @@ class WindowedErm(CompiledLearner):
     point 0, and 1. It predicts 1 iff c1 < c0. The default window is ⌈√(d/α)⌉, or ⌈d^⅓ γ^−⅔⌉ in the agnostic
     setting, and everything when there is no drift. `tuning=theorem14` takes ⌈2 d^⅕ γ^−⅖⌉ − 1.
 
-    It is told the drift, and needs a concept class with exact ERM.
+    It is told the drift, and needs a concept class with exact ERM. The window counts labelled examples, so
+    under `reveal=P` it is tuned for the drift from one to the next: γ/P and δ/P.
 
     Example:
         >>> import drifbench
@@ -22,17 +24,21 @@ class WindowedErm(CompiledLearner):
     Source: Helmbold and Long (1994); Long (1999); Bartlett and Helmbold (1998), Theorem 14.
     """
 
+    takes_unlabelled = True
+
     def __init__(
         self, task: Task, window: Count | None = None, tuning: Literal["optimal", "theorem14"] = "optimal"
     ) -> None:
+        gamma, delta = drift_between_labels(task)
         if window is None and tuning == "theorem14":
-            if task.setting != "agnostic" or not task.gamma > 0:
+            if task.setting != "agnostic" or not gamma > 0:
                 raise NotApplicable("Theorem 14 tunes for the agnostic setting, with gamma > 0")
-            window = theory.theorem14_window(task.d, task.gamma)
-            self.guarantee = theory.theorem14_bound(task.d, task.gamma)
-        self.window = task.concepts.window(
-            window or theory.optimal_window(task.d, task.gamma, task.delta, task.setting)
-        )
+            window = max(theory.theorem14_window(task.d, gamma), 1)
+            if is_told_at_once(task):
+                self.guarantee = theory.theorem14_bound(task.d, gamma)
+        elif window is None:
+            window = theory.optimal_window(task.d, gamma, delta, task.setting)
+        self.window = task.concepts.window(window)
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
         c0, c1 = self.window.advance(xs, ys, learn)

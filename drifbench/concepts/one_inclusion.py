@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from drifbench.model.concept import Window
+from drifbench.concepts import ring
 from drifbench.model.kernel import kernel
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench.model.types import UNLABELLED, Bools, Floats, Ints
 
 UNSEEN = 2
 Distances = NDArray[np.int8]
@@ -106,10 +106,11 @@ class Graphs:
         self.arrows[cube], self.ready[points] = self._alike[key], True
 
 
-SEEN, LABELLING, WANTED = range(3)  # places in `state`
+# Places in `state`: the set of points in the window, their labelling, and the set whose graph is needed.
+SEEN, LABELLING, WANTED = range(3)
 
 
-class GraphWindow(Window):
+class GraphWindow(ring.RingWindow):
     """Prices labels so that the exception tracker follows the oriented graph.
 
     The graph's coordinates are the query and the window's distinct points, each with its latest label. A
@@ -124,11 +125,11 @@ class GraphWindow(Window):
         self.counts, self.labels = np.zeros(points, np.int64), np.full(points, UNSEEN)
         self.state = np.array([0, 3**points - 1, 0])
 
-    def slide(self, xs: Floats, ys: Ints, first: int, size: int, learn: bool, costs: Ints) -> None:
-        graphs, start = self.graphs, first
+    def run(self, xs: Floats, ys: Ints, costs: Ints) -> None:
+        graphs, done = self.graphs, 0
         tables = graphs.labellings.distances.ravel(), graphs.arrows.ravel(), graphs.ready, graphs.exceptions
-        own = self.strides, self.counts, self.labels, self.state
-        while (start := _run(*tables, *own, xs, ys, first, start, size, learn, costs)) < len(ys):
+        own = self.strides, self.counts, self.labels, self.state, self.ring, self.cursor
+        while (done := _run(*tables, *own, xs, ys, done, costs)) < len(ys):
             graphs.prepare(int(self.state[WANTED]))
 
 
@@ -157,14 +158,14 @@ def _run(
     counts: Ints,
     labels: Ints,
     state: Ints,
+    held: Floats,
+    cursor: Ints,
     xs: Floats,
     ys: Ints,
-    first: int,
     start: int,
-    size: int,
-    learn: bool,
     costs: Ints,
 ) -> int:
+    """Plays from row `start` until it needs a graph that is not ready, and returns the row reached."""
     for t in range(start, len(ys)):
         point = column(xs, t, len(labels))
         c0, c1 = labels[point], 1 - labels[point]
@@ -180,12 +181,13 @@ def _run(
                     axis += state[SEEN] >> earlier & 1
                 c0 = arrows[zero] >> axis & 1
                 c1 = 1 - c0
-        costs[0, t - first], costs[1, t - first] = c0, c1
-        if learn:
+        costs[0, t], costs[1, t] = c0, c1
+        if ys[t] != UNLABELLED:
             counts[point] += 1
             _relabel(strides, labels, state, point, ys[t])
-            if t >= size:
-                old = int(xs[t - size, 0])
+            _, old_point, old_label = ring.push(held, cursor, 0, float(point), ys[t])
+            if old_label != UNLABELLED:
+                old = int(old_point)
                 counts[old] -= 1
                 _relabel(strides, labels, state, old, labels[old] if counts[old] else UNSEEN)
     return len(ys)

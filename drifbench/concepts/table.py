@@ -6,12 +6,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from drifbench.concepts import ring
 from drifbench.concepts.one_inclusion import Graphs, GraphWindow, Labellings, column
 from drifbench.errors import RuleError
 from drifbench.model.cells import HIGH, Cells, Segments
 from drifbench.model.concept import ConceptClass, Window
 from drifbench.model.kernel import kernel
-from drifbench.model.types import Bools, Floats, Ints
+from drifbench.model.types import UNLABELLED, Bools, Floats, Ints
 
 MOST_POINTS = 12  # the one-inclusion graphs of n points have up to 3^n vertices in all
 MOST_ROWS = 1024  # ERM looks at every row at every step
@@ -125,14 +126,14 @@ def _graphs(rows: Rows, exceptions: int) -> Graphs:
     return Graphs(_labellings(rows), exceptions)
 
 
-class _Window(Window):
+class _Window(ring.RingWindow):
     def __init__(self, size: int | None, matrix: Bools) -> None:
         super().__init__(size)
         self.columns: Counts = np.array(matrix.T, np.int32, order="C")
         self.errors: Counts = np.zeros(len(matrix), np.int32)  # of each row, on the window
 
-    def slide(self, xs: Floats, ys: Ints, first: int, size: int, learn: bool, costs: Ints) -> None:
-        _slide(self.columns, self.errors, xs, ys, first, size, learn, costs)
+    def run(self, xs: Floats, ys: Ints, costs: Ints) -> None:
+        _run(self.columns, self.errors, self.ring, self.cursor, xs, ys, costs)
 
 
 @kernel
@@ -142,16 +143,18 @@ def _count(errors: Counts, labels: Counts, label: int, change: int) -> None:
 
 
 @kernel
-def _slide(
-    columns: Counts, errors: Counts, xs: Floats, ys: Ints, first: int, size: int, learn: bool, costs: Ints
+def _run(
+    columns: Counts, errors: Counts, held: Floats, cursor: Ints, xs: Floats, ys: Ints, costs: Ints
 ) -> None:
-    for t in range(first, len(ys)):
-        labels, c0, c1 = columns[column(xs, t, len(columns))], NEVER, NEVER
+    for t in range(len(ys)):
+        point = column(xs, t, len(columns))
+        labels, c0, c1 = columns[point], NEVER, NEVER
         for row in range(len(errors)):  # masks rather than branches, so that it runs in vector registers
             c0 = min(c0, np.int32(errors[row] | -labels[row] & NEVER))
             c1 = min(c1, np.int32(errors[row] | labels[row] - 1 & NEVER))
-        costs[0, t - first], costs[1, t - first] = c0, c1
-        if learn:
+        costs[0, t], costs[1, t] = c0, c1
+        if ys[t] != UNLABELLED:
             _count(errors, labels, ys[t], 1)
-            if t >= size:
-                _count(errors, columns[int(xs[t - size, 0])], ys[t - size], -1)
+            _, old_point, old_label = ring.push(held, cursor, 0, float(point), ys[t])
+            if old_label != UNLABELLED:
+                _count(errors, columns[int(old_point)], old_label, -1)

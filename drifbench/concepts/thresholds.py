@@ -5,8 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from drifbench.concepts import tree
-from drifbench.concepts.tree import KIND, LINK, ONE, OWN, TOTAL, TREES, Slots
+from drifbench.concepts.tree_window import TreeWindow
 from drifbench.errors import RuleError
 from drifbench.model.cells import COPY, Cells, Segments, extent, share_up_to, unit_intervals
 from drifbench.model.concept import ConceptClass, Window
@@ -59,7 +58,7 @@ class Thresholds(ConceptClass):
         return total
 
     def window(self, size: int | None) -> Window:
-        return _Window(size, self.copies)
+        return TreeWindow(size, self.copies, interval=False)
 
     def oriented_window(self, size: int, exceptions: int) -> Window:
         return self.window(size)  # legal by the exhaustive count in the tests
@@ -111,83 +110,3 @@ def _disagreement(before: Floats, after: Floats, table: Floats, mass: Floats, to
                     earlier = share if before[t, copy] == known else share_up_to(shape, before[t, copy])
                     known, share = after[t, copy], share_up_to(shape, after[t, copy])
                     total[t] += mass[t * varies, cell] * abs(share - earlier)
-
-
-# A threshold disagrees with as many examples as there are ones, plus the weight at or below it.
-# So beside its total weight, a slot keeps the least sum of a prefix, which may be empty.
-LEAST = TOTAL + 1
-FEWEST = OWN  # in `state`: the disagreements of the best concept
-
-
-class _Window(tree.TreeWindow):
-    def __init__(self, size: int | None, copies: int) -> None:
-        super().__init__(size, trees=copies, fields=LEAST + 1, own_state=1)
-        self.copies = copies
-
-    def run(self, xs: Floats, ys: Ints, first: int, start: int, size: int, learn: bool, costs: Ints) -> int:
-        return _run(
-            self.positions, self.slots, self.state, self.copies, xs, ys, first, start, size, learn, costs
-        )
-
-    def refill(self, positions: Floats, leaves: Slots) -> None:
-        _refill(self.positions, self.slots, self.state, positions, leaves)
-
-
-@kernel
-def _change(
-    positions: Floats, slots: Slots, state: Ints, copy: int, position: float, count: int, weight: int
-) -> tuple[int, int]:
-    """Adds `count` examples of this total weight at a point, and returns its costs from before that."""
-    leaf, leaf_depth = tree.open_leaf(positions, slots, state, copy, position)
-    elsewhere = state[FEWEST] - slots[state[TREES] + copy, LEAST]
-    # Under the current slot: the least sum that stops short of the position, and the least that holds it.
-    slot, depth, total = leaf, leaf_depth, tree.read(slots, leaf, TOTAL)
-    low, high = 0, total
-    while True:
-        slots[slot, TOTAL], slots[slot, LEAST] = total + weight, min(low, high + weight)
-        if tree.is_root(state, slot):
-            break
-        other_total, other_least = slots[slot ^ ONE, TOTAL], slots[slot ^ ONE, LEAST]
-        on_left = -np.int64(slot & ONE)  # a mask, since a branch here would be mispredicted half the time
-        low = min(low + (other_total & on_left), other_least & on_left)
-        high = min(high + (other_total & on_left), total + other_least + (on_left & 1 << 40))
-        total += other_total
-        slot, depth = tree.parent(state, slot, depth), depth - 1
-    state[FEWEST] = elsewhere + min(low, high + weight) + ((count - weight) >> 1)
-    tree.close_leaf(positions, slots, state, leaf, leaf_depth, count)
-    return int(elsewhere + low), int(elsewhere + high)
-
-
-@kernel
-def _refill(positions: Floats, slots: Slots, state: Ints, places: Floats, leaves: Slots) -> None:
-    for i in range(len(places)):
-        count, weight = tree.read(leaves, i, LINK), tree.read(leaves, i, TOTAL)
-        _change(positions, slots, state, -tree.read(leaves, i, KIND), places[i], count, weight)
-
-
-@kernel
-def _run(
-    positions: Floats,
-    slots: Slots,
-    state: Ints,
-    copies: int,
-    xs: Floats,
-    ys: Ints,
-    first: int,
-    start: int,
-    size: int,
-    learn: bool,
-    costs: Ints,
-) -> int:
-    count = int(learn)
-    for t in range(start, len(ys)):
-        if xs.shape[1] != 2 or not 0 <= xs[t, 0] < copies or np.isnan(xs[t, 1]):
-            raise ValueError("a point of thresholds is (copy, position), with a copy from 0 to d - 1")
-        if not tree.has_room(slots, state):
-            return t
-        c0, c1 = _change(positions, slots, state, int(xs[t, 0]), xs[t, 1], count, count * (1 - 2 * ys[t]))
-        costs[0, t - first], costs[1, t - first] = c0, c1
-        if t >= size:
-            old = t - size
-            _change(positions, slots, state, int(xs[old, 0]), xs[old, 1], -count, 2 * ys[old] - 1)
-    return len(ys)

@@ -2,19 +2,21 @@
 
 import math
 from abc import ABC, abstractmethod
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
 
 from drifbench.errors import NotApplicable, RuleError
 from drifbench.model.cells import Cells
-from drifbench.model.types import MOST_STEPS, Bools, Floats, Ints
+from drifbench.model.types import MOST_STEPS, UNLABELLED, Bools, Floats, Ints
 
 
-class Window(ABC):
-    """The last `size` examples (all of them, for None), which prices both labels of each new point.
+class Window:
+    """The last `size` labelled examples (all of them, for None), which prices both labels of each new point.
 
     The cost of a label is the fewest disagreements with the window of any concept that gives that label.
+    A subclass defines `slide`. The built-in ones replace `advance` instead, to stay compiled throughout.
     """
 
     def __init__(self, size: int | None) -> None:
@@ -23,24 +25,44 @@ class Window(ABC):
         self._ys: Ints = _NO_LABELS
         self._used = 0
 
-    @abstractmethod
     def slide(self, xs: Floats, ys: Ints, first: int, size: int, learn: bool, costs: Ints) -> None:
         """For each row t from `first` on, puts the costs of xs[t] in costs[:, t - first].
 
         If `learn`, example t then enters, and example t - size leaves if there is such a row.
         """
+        raise NotImplementedError(f"{type(self).__name__} must define slide")
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> tuple[Ints, Ints]:
-        """The costs c0 and c1 of each point in turn. If `learn`, each example enters after it is priced."""
+        """The costs c0 and c1 of each point in turn.
+
+        If `learn`, each example enters after it is priced, unless its label is UNLABELLED.
+        """
+        labelled = (ys != UNLABELLED) & learn
+        # `slide` learns from all its rows or from none, so it gets one run of like rows at a time.
+        starts = np.flatnonzero(labelled[1:] != labelled[:-1]) + 1
+        runs = [
+            self._price(xs[start:end], np.maximum(ys[start:end], 0), bool(labelled[start]))
+            for start, end in pairwise([0, *starts.tolist(), len(ys)])
+            if start < end
+        ]
+        costs = np.concatenate(runs, axis=1) if runs else np.empty((2, 0), np.int64)
+        return costs[0], costs[1]
+
+    def _price(self, xs: Floats, ys: Ints, learn: bool) -> Ints:
         costs = np.empty((2, len(ys)), np.int64)
         if self.size is None or not learn:
-            self.slide(xs, ys, 0, 2 * MOST_STEPS, learn, costs)
+            self.slide(xs, ys, 0, 2 * MOST_STEPS, learn, costs)  # so long a window that no row leaves
         else:
             first = self._append(xs, ys, self.size)
             self.slide(self._xs[: self._used], self._ys[: self._used], first, self.size, learn, costs)
-        return costs[0], costs[1]
+            if len(self._ys) > 4 * self.size:  # a whole chunk would count as the learner's memory
+                kept = slice(max(self._used - self.size, 0), self._used)
+                self._xs, self._ys = self._xs[kept].copy(), self._ys[kept].copy()
+                self._used = len(self._ys)
+        return costs
 
     def _append(self, xs: Floats, ys: Ints, size: int) -> int:
+        """Puts new examples after the last `size` old ones, and returns the row of the first."""
         first = self._used
         if first == 0:
             self._xs, self._ys = xs.copy(), ys.copy()

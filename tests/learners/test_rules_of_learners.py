@@ -1,6 +1,7 @@
 """Each learner follows its stated rule, prediction for prediction, by either route."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import brute_force
@@ -28,8 +29,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playing import generated, task_for, task_on, unrolled
 
-from drifbench import NotApplicable, theory
-from drifbench.concepts import Halfspaces, Thresholds
+from drifbench import UNLABELLED, NotApplicable, theory
+from drifbench.concepts import Halfspaces, Interval, Thresholds, Unknown
 
 
 @generated
@@ -86,16 +87,25 @@ WITH_REFERENCE = [
     ShatteredReset(3, 0.2),
     AgnosticRamp(2, 0.02),
 ]
-GAMES = [
+LEARNER_GAMES = [
     *[
         (learner, NOISY)
-        for learner in (*WINDOWS, LastValue, PreviousLabel, Majority, Perceptron, Constant, Coin)
+        for learner in (
+            *WINDOWS,
+            LastValue,
+            PreviousLabel,
+            Majority,
+            Perceptron,
+            Constant,
+            Coin,
+            Conservative,
+        )
     ],
     *[(learner, RandomDrift(delta=0.01, noise=0.2, concepts="interval")) for learner in WINDOWS],
     *[(learner, TableHop(delta=0.05)) for learner in WINDOWS],
     (Conservative, RotatingHalfspace(delta=0.01)),
-    *[(adversary.reference, adversary) for adversary in WITH_REFERENCE],
 ]
+GAMES = [*LEARNER_GAMES, *[(adversary.reference, adversary) for adversary in WITH_REFERENCE]]
 
 
 @pytest.mark.parametrize(("build", "adversary"), GAMES)
@@ -115,7 +125,10 @@ def test_predict_and_learn_equal_play_and_predicting_changes_nothing(build, adve
     ("learner", "task"),
     [
         *[(learner, task_on(Halfspaces(3))) for learner in (WindowedErm, FullHistory, ExceptionTracker)],
-        (Conservative, task_on(Thresholds(3))),
+        (Conservative, task_on(Interval())),
+        *[(learner, task_on(Unknown(2))) for learner in (WindowedErm, FullHistory, Conservative)],
+        (Perceptron, replace(task_on(Unknown(2)), classes=3)),
+        (partial(Constant, value=2), task_on(Unknown(2))),
         (ExceptionTracker, task_on(Thresholds(4), setting="noisy")),
         (ExceptionTracker, task_on(Thresholds(4), delta=0.0)),
         (ExceptionTracker, task_on(Thresholds(4), delta=0.25)),
@@ -137,3 +150,36 @@ def test_only_a_theorems_own_learner_claims_its_bound():
     agnostic = task_for(AgnosticRamp())
     assert WindowedErm(agnostic, tuning="theorem14").guarantee == theory.theorem14_bound(4, 1e-4)
     assert WindowedErm(agnostic).guarantee is None
+
+
+@pytest.mark.parametrize(("build", "adversary"), LEARNER_GAMES)
+def test_an_unlabelled_row_is_a_prediction_and_no_more(build, adversary):
+    stream = unrolled(adversary, 400)
+    ys = np.where(np.random.default_rng(0).random(400) < 0.4, UNLABELLED, stream.ys)
+    learner, expected = build(task_for(adversary)), []
+    for x, y in zip(map(tuple, stream.xs.tolist()), ys.tolist(), strict=True):
+        expected.append(learner.predict(x))
+        if y != UNLABELLED:
+            learner.learn(x, y)
+    learner = build(task_for(adversary))
+    assert learner.takes_unlabelled
+    pieces = [learner.play(stream.xs[rows], ys[rows]) for rows in np.split(np.arange(400), [0, 1, 70])]
+    assert np.concatenate(pieces).tolist() == expected
+
+
+def test_windows_are_tuned_for_the_drift_between_labels():
+    at_once = task_on(Thresholds(4), delta=1e-4)
+    late, seldom = replace(at_once, delay=50), replace(at_once, reveal=0.25)
+    assert [WindowedErm(task).window.size for task in (at_once, late, seldom)] == [200, 200, 100]
+    assert [ExceptionTracker(task).window.size for task in (at_once, late, seldom)] == [400, 400, 187]
+    for task in (late, seldom):
+        assert ExceptionTracker(task).guarantee is None
+        assert Conservative(task).guarantee_from(0, 1000) is None
+
+
+def test_last_value_tells_many_classes_and_missing_values_apart():
+    rng = np.random.default_rng(0)
+    codes, ys = rng.integers(30, size=(4000, 2)), rng.integers(1000, size=4000)
+    xs = np.where(codes == 0, rng.choice([np.nan, -np.nan], codes.shape), codes)
+    task = replace(task_on(Unknown(2)), classes=1000)
+    assert LastValue(task).play(xs, ys).tolist() == list(last_values(codes, ys, 10**6))

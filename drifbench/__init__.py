@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from drifbench.concepts.changing import Mix as Mix
     from drifbench.concepts.changing import Order as Order
     from drifbench.concepts.changing import Width as Width
+    from drifbench.engine.pool import Pool as Pool
     from drifbench.errors import CheckError as CheckError
     from drifbench.errors import InputError as InputError
     from drifbench.errors import NotApplicable as NotApplicable
@@ -56,6 +57,7 @@ else:
         "api": ["load", "run", "stream"],
         "checks": ["check"],
         "concepts.changing": ["ChangingConcepts", "ChangingDistributions", "Mix", "Order", "Width"],
+        "engine.pool": ["Pool"],
         "errors": ["CheckError", "InputError", "NotApplicable", "RunError"],
         "model.estimator": ["Estimator"],
         "plan.spec": ["Spec"],

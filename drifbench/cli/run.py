@@ -1,5 +1,6 @@
 """The commands that play: `run` and `stream`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,16 @@ from typer import Argument, Exit, Option
 import drifbench
 from drifbench.cli.options import Format, Formats, emit, say
 from drifbench.cli.read import print_leaderboard
+
+Out = Annotated[Path, Option(metavar="DIR", help="The results folder, which gathers runs.")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Trials to play at once. [default: one for each CPU]")
+]
+Inline = Annotated[bool, Option("--inline", help="Play in this process, without Ray.")]
+Address = Annotated[
+    str | None, Option(metavar="HOST:PORT", help="Use this Ray cluster. [default: RAY_ADDRESS]")
+]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="Stop any trial that takes longer.")]
 
 
 def run(
@@ -38,40 +49,40 @@ def run(
     steps: Annotated[
         str | None, Option(metavar="N", help="Steps of each scenario. [default: 100,000, or ten periods]")
     ] = None,
-    out: Annotated[Path, Option(metavar="DIR", help="The results folder, which gathers runs.")] = Path(
-        "results"
-    ),
-    workers: Annotated[
-        int | None, Option(metavar="N", help="Ray actors. [default: one for each CPU]")
-    ] = None,
-    inline: Annotated[bool, Option("--inline", help="Play in this process, without Ray.")] = False,
-    address: Annotated[
-        str | None, Option(metavar="HOST:PORT", help="Use this Ray cluster. [default: RAY_ADDRESS]")
-    ] = None,
-    timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="Stop any trial that takes longer.")
-    ] = None,
+    out: Out = Path("results"),
+    workers: Workers = None,
+    inline: Inline = False,
+    address: Address = None,
+    timeout: Timeout = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show what would run, and what is already stored.")
     ] = False,
     format: Format = Formats.table,
 ) -> None:
     """Play a suite's missing trials, and print the leaderboard."""
+    from drifbench.engine.head_start import expects_work
     from drifbench.engine.signals import Terminated
-    from drifbench.render import outlook
 
-    options: dict[str, Any] = {"learners": learner or [], "only": only, "adversaries": adversary or []}
+    learners, adversaries = learner or [], adversary or []
+    options: dict[str, Any] = {"learners": learners, "only": only, "adversaries": adversaries}
     options |= {"seeds": seeds, "steps": steps, "out": out, "timeout": timeout}
     options |= {"workers": workers, "inline": inline, "address": address}
     if dry_run:
+        from drifbench.render.dry_run import show
+
         frame = drifbench.run(suite, dry_run=True, **options)
-        emit(format, lambda: frame, lambda _: outlook.show(frame, out))
+        emit(format, lambda: frame, lambda _: show(frame, out))
         return
-    try:
-        results: drifbench.Results = drifbench.run(suite, dry_run=False, **options)
-    except Terminated:
-        raise Exit(143) from None
-    print_leaderboard(results, format)
+    # In this pool, Ray starts while `drifbench.run` is imported, and stops after the table is shown.
+    with drifbench.Pool(workers) as pool:
+        if not inline and expects_work(out, [suite, *learners, *adversaries]):
+            pool.start_early(workers, address)
+        try:
+            results: drifbench.Results = drifbench.run(suite, dry_run=False, **options)
+        except Terminated:
+            raise Exit(143) from None
+        print_leaderboard(results, format)
+        sys.stdout.flush()
     raise Exit(int(results.run_failed))
 
 

@@ -1,45 +1,39 @@
-"""The Ray actors: a player with what it needs on another machine, and the reader of a node's boards."""
+"""The Ray actor. It plays nothing itself, but watches over the processes that do."""
 
-import os
-import sys
-import tempfile
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
+import ray
+from numba.core.registry import cpu_target
 
 from drifbench import __version__
-from drifbench.engine.board import Board
-from drifbench.engine.heartbeat import Reading, read
-from drifbench.engine.player import Batch, Contestant, Job, Player
+from drifbench.engine.heartbeat import Reading
+from drifbench.engine.player import Batch, Job
+from drifbench.engine.player_process import NO_ENTRIES, Lost, PlayerProcess, ProcessSettings, RunEntries
 from drifbench.plan import fingerprint
 from drifbench.plan.data import DataFile
-from drifbench.plan.entry import unship
+
+MOST_PROCESSES = 3  # kept warm, of which one plays; each may hold a large library
+
+
+def warm_up() -> None:
+    """Has numba load its tables here, once, rather than in each process that is forked from here."""
+    cpu_target.target_context.refresh()
 
 
 class Actor:
+    """No call takes long: while a job is under way, the answer is a `Reading`, and the driver asks again."""
+
+    def __init__(self) -> None:
+        self.processes: dict[ProcessSettings, PlayerProcess] = {}  # the last was used last
+        self.playing: PlayerProcess | None = None
+        self.entries = NO_ENTRIES
+
     def identify(self) -> tuple[str, str]:
         """Its drifbench. This call stays as it is in every version, so that a mismatch can be explained."""
         return __version__, fingerprint.installation()
 
-    def begin(
-        self, timeout: float | None, folder: str, paths: list[str], boards: str | None
-    ) -> tuple[str, str]:
-        """Returns its node, and the path of its board there."""
-        import ray
-
-        with suppress(OSError):  # another machine need not have the driver's folder
-            os.chdir(folder)
-        sys.path += [path for path in paths if path not in sys.path]
-        for stream in (1, 2):  # a learner that prints at each step would fill the disk with Ray's logs
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        handle, self.board = tempfile.mkstemp(prefix="drifbench-", dir=boards)
-        os.close(handle)
-        self.scenarios: dict[int, tuple[bytes, int]] = {}
-        self.learners: dict[int, bytes] = {}
-        scenario = cache(lambda s: Contestant(unship(self.scenarios[s][0]), self.scenarios[s][1]))
-        learner = cache(lambda number: Contestant(unship(self.learners[number])))
-        self.player = Player(Board(Path(self.board), timeout), scenario, learner)
-        return ray.get_runtime_context().get_node_id(), self.board
+    def begin(self) -> str:
+        """Returns its node."""
+        warm_up()
+        return str(ray.get_runtime_context().get_node_id())
 
     def lacks(self, file: DataFile) -> bool:
         return file.find() is None
@@ -47,16 +41,33 @@ class Actor:
     def receive(self, file: DataFile, piece: bytes, offset: int) -> None:
         file.receive(piece, offset)
 
-    def run(self, job: Job, scenarios: dict[int, tuple[bytes, int]], learners: dict[int, bytes]) -> Batch:
-        """Plays a job, given those of its entries that are new here."""
-        self.scenarios |= scenarios
-        self.learners |= learners
-        return self.player.run(job)
+    def play(
+        self, job: Job, settings: ProcessSettings, new_entries: RunEntries, patience: float
+    ) -> Batch | Reading | Lost:
+        """Starts a job, given those of its entries that this actor has not had in this run."""
+        self.entries = self.entries.updated(new_entries)
+        self.playing = self._process_for(settings)
+        self.playing.start_job(job, self.entries)
+        return self.wait(patience)
 
-    def end(self) -> None:
-        Path(self.board).unlink()
+    def wait(self, patience: float) -> Batch | Reading | Lost:
+        assert self.playing
+        outcome = self.playing.wait(patience)
+        if not isinstance(outcome, Reading):
+            self.playing = None
+        return outcome
 
+    def abandon(self) -> None:
+        """Stops the job of a run that has ended early."""
+        if self.playing:
+            self.playing.kill()
+            self.playing = None
 
-class Lookout:
-    def read(self, path: str, remove: bool) -> Reading:
-        return read(path, remove)
+    def _process_for(self, settings: ProcessSettings) -> PlayerProcess:
+        for key, process in list(self.processes.items()):
+            if not process.is_alive():
+                self.processes.pop(key).kill()
+        if settings not in self.processes and len(self.processes) == MOST_PROCESSES:
+            self.processes.pop(next(iter(self.processes))).kill()
+        self.processes[settings] = self.processes.pop(settings, None) or PlayerProcess(settings)
+        return self.processes[settings]

@@ -1,16 +1,13 @@
 """Where a worker posts what it is doing, so that this is known even when it has crashed or hangs."""
 
 import ctypes
-import faulthandler
 import math
-import mmap
 import os
 import signal
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from time import monotonic
 from types import FrameType
 from typing import NamedTuple
@@ -20,9 +17,7 @@ from numba.core import event
 BETWEEN_TRIALS = -1  # in place of a trial's place in its job
 SHORTEST_PAUSE_LIMIT = 120.0  # seconds: a large library on a network disk can take a minute to import
 PAUSE_LIMIT_IN_TIMEOUTS = 10
-ALARM_INTERVAL = (
-    0.1  # seconds; it repeats, since a pause moves the deadline and a learner may catch it
-)
+ALARM_INTERVAL = 0.1  # seconds; it repeats, since a pause moves the deadline and a learner may catch it
 
 
 class Overdue(BaseException):
@@ -38,15 +33,14 @@ class Reading(NamedTuple):
     seconds: float  # that the trial has taken, pauses aside
     compiling: float  # seconds for which it has been compiling, or 0
     overdue: float  # seconds past its deadline; negative before it
-    crash_stack: str  # the Python stack at a fatal signal
 
     def is_in(self, job: int) -> bool:
         """Whether a trial of this job is under way."""
         return self.job == job and self.place != BETWEEN_TRIALS
 
 
-class _Posted(ctypes.Structure):
-    """The first bytes of a heartbeat's file. Times are by the machine's monotonic clock."""
+class Posted(ctypes.Structure):
+    """What a heartbeat keeps, in memory that another process may share. Times are by `monotonic`."""
 
     _fields_ = (
         ("job", ctypes.c_int64),
@@ -58,7 +52,7 @@ class _Posted(ctypes.Structure):
         ("compiling_since", ctypes.c_double),  # 0 if not compiling
     )
 
-    def reading(self, crash_stack: str = "") -> Reading:
+    def reading(self) -> Reading:
         now = monotonic()
         return Reading(
             job=self.job,
@@ -67,7 +61,6 @@ class _Posted(ctypes.Structure):
             seconds=(self.paused_since or now) - self.began,
             compiling=now - self.compiling_since if self.compiling_since else 0.0,
             overdue=now - self.deadline,
-            crash_stack=crash_stack,
         )
 
 
@@ -77,26 +70,20 @@ class _Pause(NamedTuple):
 
 
 class Heartbeat(event.Listener):  # type: ignore[misc]
-    """A trial's clock and its progress, kept in a memory-mapped file at `path` for others to read.
+    """A trial's clock and its progress, kept in `posted` if another process is to read them.
 
     The clock stops inside `paused()`, and while numba compiles. A process that a plug-in has forked ends as
     soon as it comes back to `start`, `reach` or `stop`, so that it never goes on as a second worker.
     """
 
-    def __init__(self, path: Path | None, timeout: float | None) -> None:
+    def __init__(self, posted: Posted | None, timeout: float | None) -> None:
         self.timeout = timeout
         self.timed_out = False  # whether Overdue was raised in the current or last trial
         self._process = os.getpid()
         self._pauses: list[_Pause] = []  # those under way, outermost first
         self._seconds_paused = 0.0
         self._compilations = 0  # under way: numba's lock is re-entrant
-        self._file = path.open("a+b", buffering=0) if path else None
-        if self._file:
-            self._file.write(bytes(ctypes.sizeof(_Posted)))
-            self._posted = _Posted.from_buffer(mmap.mmap(self._file.fileno(), ctypes.sizeof(_Posted)))
-            faulthandler.enable(self._file, all_threads=False)
-        else:
-            self._posted = _Posted()
+        self._posted = Posted() if posted is None else posted
         self._posted.place = BETWEEN_TRIALS
         event.register("numba:compiler_lock", self)
         self._handler_before = signal.signal(signal.SIGALRM, self._on_alarm) if timeout else None
@@ -106,9 +93,6 @@ class Heartbeat(event.Listener):  # type: ignore[misc]
         event.unregister("numba:compiler_lock", self)
         if self.timeout:
             signal.signal(signal.SIGALRM, self._handler_before)
-        if self._file:
-            faulthandler.disable()
-            self._file.close()
 
     def start(self, job: int, place: int) -> None:
         self._end_if_forked()
@@ -215,12 +199,3 @@ def _exit_as_python_would(error: BaseException | None) -> None:
     with suppress(OSError, ValueError):
         sys.stderr.flush()
     os._exit(status)
-
-
-def read(path: str, remove: bool) -> Reading:
-    """The heartbeat of another process on this machine."""
-    data = Path(path).read_bytes()
-    if remove:
-        Path(path).unlink()
-    crash_stack = data[ctypes.sizeof(_Posted) :].decode(errors="replace")
-    return _Posted.from_buffer_copy(data).reading(crash_stack)

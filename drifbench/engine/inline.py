@@ -6,13 +6,13 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from drifbench.engine.board import Board
-from drifbench.engine.player import Contestant, Job, Player
+from drifbench.engine.contestant import Contestant
+from drifbench.engine.heartbeat import Heartbeat
+from drifbench.engine.player import Job, Player
 from drifbench.engine.schedule import Schedule
 from drifbench.engine.status import Status, status
 from drifbench.errors import RunError
@@ -21,22 +21,28 @@ from drifbench.errors import RunError
 class Inline:
     def __init__(self, schedule: Schedule, timeout: float | None) -> None:
         self.schedule, self.timeout = schedule, timeout
-        self.current: tuple[Job, Board] | None = None
+        self.current: tuple[Job, Heartbeat] | None = None
 
     def run(self) -> None:
         plan = self.schedule.plan
-        scenario = cache(lambda s: Contestant(plan.scenarios[s].entry, plan.scenarios[s].steps))
-        learner = cache(lambda number: Contestant(plan.learners[number]))
-        with closing(Board(None, self.timeout)) as board, sheltered():
-            player = Player(board, scenario, learner, passes=(RunError, KeyboardInterrupt))
-            while (home := self.schedule.home_for("")) is not None:
-                if job := self.schedule.take(home, 1):
-                    self.current = job, board
-                    self.schedule.complete(job, player.run(job))
+
+        def scenario(number: int) -> Contestant:
+            return Contestant(plan.scenarios[number].entry, plan.scenarios[number].steps)
+
+        def learner(number: int) -> Contestant:
+            return Contestant(plan.learners[number])
+
+        with closing(Heartbeat(None, self.timeout)) as heartbeat, sheltered():
+            player = Player(heartbeat, scenario, learner, passes=(RunError, KeyboardInterrupt))
+            while job := self.schedule.take(workers=1):
+                self.current = job, heartbeat
+                self.schedule.complete(job, player.run(job))
 
     def status(self) -> Status:
-        posted = [(self.current[0], self.current[1].read())] if self.current else []
-        return status(self.schedule, 1, posted)
+        if not self.current:
+            return status(self.schedule, workers=1, readings=[])
+        job, heartbeat = self.current
+        return status(self.schedule, workers=1, readings=[(job, heartbeat.read())])
 
 
 @contextmanager

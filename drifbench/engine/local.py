@@ -1,114 +1,136 @@
-"""Starts a private Ray on this machine: on loopback only, with a token, and with no call to the outside."""
+"""A private Ray on this machine: on loopback only, with a token, and with no call to the outside.
 
-import logging
+Starting one imports nothing heavy, so that it can come first.
+"""
+
 import os
-import re
 import secrets
+import shutil
+import signal
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
-from unittest import mock
+from subprocess import PIPE, Popen
+from typing import TYPE_CHECKING, Any
 
-import psutil
-import ray
-from ray._private import node, ray_constants, utils, worker
-from ray._raylet import AuthenticationTokenLoader, Config  # type: ignore[attr-defined]
-
+from drifbench.engine import environment
+from drifbench.engine.local_head import kill_descendants
 from drifbench.engine.signals import deferred
+from drifbench.errors import InputError, RunError
 
-_THREADS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "VECLIB_MAXIMUM")
-_LONGEST_FOLDER = 26  # Ray's socket paths leave 39 bytes, of which our own folder's name takes 13
+if TYPE_CHECKING:
+    from drifbench.engine.schedule import Schedule
 
-
-def cpus() -> int:
-    """The CPUs that this process may use. Ray's own count ignores affinity."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(count, int(utils.get_num_cpus(override_docker_cpu_warning=True))))
-
-
-def _forget_token() -> None:
-    """Ray reads its authentication settings once a process."""
-    Config.initialize("")
-    AuthenticationTokenLoader.instance().reset_cache()
+OLDEST_RAY = (2, 58)
+MOST_WORKERS_A_CPU = 16  # each holds some 200 MB
+# A socket's path has 103 bytes on macOS. Ray takes up to 68 of them, and our own folder's name 13.
+LONGEST_TEMPORARY_PATH = 22
 
 
-@contextmanager
-def started(workers: int) -> Iterator[str]:
-    """Yields a folder that lasts as long as this Ray does."""
-    settings = {
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds to loopback, on Linux too
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        **{f"{library}_NUM_THREADS": "1" for library in _THREADS},
-    }
-    base = tempfile.gettempdir()
-    with ExitStack() as stack:
+def can_start() -> bool:
+    """Whether the installed Ray is one that is known to stay private."""
+    from importlib.metadata import version
+
+    return tuple(map(int, version("ray").split(".")[:2])) >= OLDEST_RAY
+
+
+def worker_count(workers: int | None, trials: int) -> int:
+    from drifbench.engine import ray_internals
+
+    cpus = ray_internals.usable_cpus()
+    count = min(workers or cpus, trials)
+    if count > MOST_WORKERS_A_CPU * cpus:
+        raise InputError(f"{count} workers are too many for {cpus} CPUs. Leave --workers out.")
+    return count
+
+
+class LocalRay:
+    """It begins to start at once, in the background, with `workers` ready or else one for each CPU."""
+
+    shares_files = True
+
+    def __init__(self, workers: int | None) -> None:
+        if not can_start():
+            oldest = ".".join(map(str, OLDEST_RAY))
+            raise InputError(
+                f"Before {oldest}, Ray cannot be started safely on this machine. Use --inline, or --address "
+                f"with a cluster of your Ray's version, or upgrade: pip install 'ray>={oldest}' drifbench."
+            )
+        self._privacy = {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds to loopback, on Linux too
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        }
+        self._connected = False
+        self._closing = ExitStack()
+        self._start_head(workers)
+
+    def _start_head(self, workers: int | None) -> None:
+        base = tempfile.gettempdir()
+        if len(os.fsencode(base)) > LONGEST_TEMPORARY_PATH:
+            base = "/tmp"
+        self._folder = Path(tempfile.mkdtemp(prefix="drif", dir=base))
+        self._closing.callback(shutil.rmtree, self._folder, ignore_errors=True)
+        variables = os.environ | environment.FOR_WORKERS | self._privacy
+        variables["RAY_preload_python_modules"] = "drifbench.engine.preload"
+        variables["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
+        variables.pop("RAY_ADDRESS", None)
+        with (self._folder / "head.log").open("wb") as log:
+            self._head = Popen(
+                [sys.executable, "-m", "drifbench.engine.local_head", self._folder, str(workers or 0)],
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=log,
+                cwd=self._folder,
+                env=variables,
+                process_group=0,  # Ctrl-C is for the driver alone, which saves its rows first
+            )
+        self._closing.callback(self._stop_head)
+
+    def connect(self) -> None:
+        if self._connected:
+            return
+        import ray
+
+        from drifbench.engine import ray_internals
+
+        assert self._head.stdout
+        address = self._head.stdout.readline().decode().strip()
+        if not address:
+            cause = (self._folder / "head.log").read_text(errors="replace").strip()[-600:]
+            raise RunError(f"Ray did not start on this machine; --inline does without it. It said:\n{cause}")
         with deferred():
-            short = base if len(os.fsencode(base)) <= _LONGEST_FOLDER else "/tmp"
-            folder = stack.enter_context(tempfile.TemporaryDirectory("", "drif", short, True))
-            stack.callback(_forget_token)
-            stack.enter_context(mock.patch.dict(os.environ, settings))
-            stack.enter_context(mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False))
-            _forget_token()
-            stack.enter_context(hushed())
-            stack.callback(_stop)
-            # The API server would call cloud providers' metadata addresses, and no option stops it.
-            # The two monitors serve only autoscaling and logs, and take a second of CPU each to start.
-            skipped = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), mock.DEFAULT)
-            with mock.patch.multiple(node.Node, **skipped), aside(folder):
-                ray.init(
-                    address="local",
-                    num_cpus=workers,
-                    num_gpus=0,
-                    resources={"TPU": 0},
-                    include_dashboard=False,
-                    object_store_memory=(100 + 4 * workers) << 20,
-                    log_to_driver=False,
-                    logging_level=logging.ERROR,
-                    _temp_dir=folder,
-                )
-            stack.enter_context(_janitor(folder))
-        yield folder
+            self._closing.callback(ray_internals.reread_settings)
+            self._closing.enter_context(environment.variables_set(self._privacy))
+            self._closing.enter_context(ray_internals.on_loopback())
+            self._closing.enter_context(ray_internals.quiet())
+            ray_internals.reread_settings()
+            self._closing.callback(ray.shutdown)
+            ray_internals.connect(address, self._folder)
+            self._connected = True
 
+    def actor_options(self) -> dict[str, Any]:
+        return {"num_cpus": 0}  # so that a later run in the same pool may have more workers
 
-def hushed() -> AbstractContextManager[object]:
-    """Ray reports a worker's death on standard output, which is for tables; the run gives its own account."""
-    return mock.patch.object(worker, "print_to_stdstream", lambda *_, **__: None)
+    def variables(self) -> dict[str, str]:
+        """Workers see the program's environment as it is now, not as it was when Ray started."""
+        return os.environ | environment.FOR_WORKERS
 
+    def capacity(self, workers: int | None, schedule: "Schedule") -> int:
+        assert workers
+        return workers
 
-@contextmanager
-def aside(folder: str | Path) -> Iterator[None]:
-    """For `ray.init`, which would take over SIGTERM, and put the working folder on workers' import path."""
-    with (
-        chdir(folder),
-        mock.patch.object(utils, "set_sigterm_handler"),
-        mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False),
-    ):
-        yield
+    def release(self) -> None:
+        pass
 
+    def close(self) -> None:
+        self._closing.close()
 
-@contextmanager
-def _janitor(folder: str) -> Iterator[None]:
-    """Tidies up if this process is killed outright, which Ray's two agents and its folder would outlive."""
-    agents = []
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            # An agent takes a title as it starts; until then its command line names its script.
-            title = " ".join(child.cmdline()[:3])
-            if re.search(r"ray::\w+Agent|/ray/\S*agent(/main)?\.py", title):
-                agents.append(str(child.pid))
-    script = 'read _; kill -9 "$@"; sleep 3; rm -rf "$0"'  # the read ends when our end of the pipe closes
-    words = ["sh", "-c", script, folder, *agents]
-    with Popen(words, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as janitor:
-        try:
-            yield
-        finally:
-            janitor.kill()
-
-
-def _stop() -> None:
-    with deferred():
-        ray.shutdown(wait_for_processes=True)
+    def _stop_head(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._head.pid, signal.SIGSTOP)  # so that it starts nothing more meanwhile
+            kill_descendants(self._head.pid)
+            os.killpg(self._head.pid, signal.SIGKILL)
+        self._head.communicate()

@@ -21,7 +21,7 @@ from drifbench.plan.suite import step_count, whole
 from drifbench.protocols import PROTOCOLS
 
 
-def outlook(plan: Plan, missing: list[Bools], not_applicable: list[list[Any]]) -> pd.DataFrame:
+def dry_run(plan: Plan, missing: list[Bools], not_applicable: list[list[Any]]) -> pd.DataFrame:
     """For each learner: the trials that are stored, and the trials and steps that would run."""
     counts = np.zeros((len(plan.learners), 4), np.int64)
     known, learners = {(s, number) for s, number, _ in not_applicable}, list(map(Contestant, plan.learners))

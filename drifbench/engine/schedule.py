@@ -1,24 +1,26 @@
-"""Decides what runs next, in batches of what size, and when to give up. It knows nothing of Ray."""
+"""Hands out jobs, and takes in what became of them. It knows nothing of Ray."""
 
-from collections import Counter, deque
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
+from drifbench.engine import repeats
+from drifbench.engine.backlog import BUILT_IN, Backlog
+from drifbench.engine.estimates import TimeEstimates
+from drifbench.engine.failures import Failures, Pair, Trial
 from drifbench.engine.faults import Fault
+from drifbench.engine.heartbeat import BETWEEN_TRIALS
 from drifbench.engine.player import Batch, Job
+from drifbench.engine.refusals import Refusals
 from drifbench.model.types import Bools, Ints
 from drifbench.plan.plan import Plan
-from drifbench.plan.rows import CURVES, FIGURES, LEARNER, SCENARIO, SEED, Ragged, Rows
+from drifbench.plan.rows import CURVES, FIGURES, LEARNER, SCENARIO, Ragged, Rows
 
-SET_UP = 3000  # what a trial costs before its first step, in steps
-MOST_TRIALS = 20_000  # in a job
-STRIKES, FATAL = 20, 4  # a pair that never works is given up after 20 exceptions, or 5 crashes or timeouts
-WARY, HOPELESS = 5, 40  # after so many of those, a learner that never works gets one try a scenario, or none
-MOST_LOSSES = 10  # of one trial, with a worker that could not say what it was doing
+SHORTEST_JOB = 0.02  # seconds
+BUDGET_IN_JOBS = 3  # a worker hands back the rest of a job that takes so many times too long
 
 
 def job_seconds(workers: int) -> float:
@@ -27,209 +29,214 @@ def job_seconds(workers: int) -> float:
 
 
 @dataclass
-class Cause:
-    """Trials that failed in the same way."""
+class Tally:
+    """The totals shrink when trials turn out not to need playing."""
 
-    culprit: str
-    fault: Fault
-    example: tuple[int, int, int]
     trials: int = 0
-    scenarios: set[int] = field(default_factory=set)
+    steps: int = 0
+    done: int = 0  # trials that were played, and have a row
+    done_steps: int = 0
+    failed: int = 0  # of those
+    copied: int = 0  # rows besides, for seeds that could only repeat a trial
 
 
 class Schedule:
-    """`missing[s][i, j]` says whether scenario s still needs its i-th seed from its j-th player.
+    """Plays the missing trials of a plan, by default all, and gives their rows to `keep`.
 
-    `failed` marks those of them that have been tried before.
+    Args:
+        missing: for each scenario, by seed and player, whether the trial is wanted.
+        tried: likewise, those of them that have failed in an earlier run.
+        working: the pairs of scenario and learner that an earlier run has played without fault.
     """
 
     def __init__(
         self,
         plan: Plan,
-        missing: list[Bools],
-        failed: list[Bools],
-        works: set[tuple[int, int]],
         keep: Callable[[Rows], None],
-    ):
+        missing: list[Bools] | None = None,
+        tried: list[Bools] | None = None,
+        working: Iterable[tuple[int, int]] = (),
+    ) -> None:
         self.plan, self.keep = plan, keep
-        self.works = works  # pairs of scenario and learner with a trial that is ok
-        self.good = {learner for _, learner in works}
-        self.steps = np.array([one.steps for one in plan.scenarios])
-        self.homes = ["".join(plugin.home for plugin in entry.plugins) for entry in plan.learners]
-        # Seconds a step, as last measured. A bad first guess is harmless: a worker hands back the rest.
-        self.pace = np.array([2e-6 if home else 2e-7 for home in self.homes])
-        self.measured = np.zeros((2, len(plan.learners)))  # all the seconds so far, and their steps
-        self.left = np.zeros(len(plan.learners))  # steps, set-up included
-        self.queues: dict[str, deque[Ints | Callable[[], Ints]]] = {"": deque()}
-        self.trials = self.all_steps = self.done = self.done_steps = self.failed = 0
-        # Earlier failures go last, so that a pair that was given up gets further on each run.
-        self._queue([wanted & ~again for wanted, again in zip(missing, failed, strict=True)])
-        self._queue(failed)
-        self.out: Counter[str] = Counter()  # jobs under way, by home
-        self.numbers = count()
-        self.causes: dict[tuple[str, str], Cause] = {}
-        self.not_applicable: dict[tuple[int, int], str] = {}
-        self.closed: set[tuple[int, int]] = set()
-        self.given_up: Counter[int] = Counter()  # trials, by learner
-        self.strikes: Counter[tuple[int, int]] = Counter()
-        self.fatal: Counter[int] = Counter()
-        self.deaths: Counter[tuple[int, ...]] = Counter()
+        self.tally = Tally()
+        self.failures = Failures(plan, working)
+        self.repeats = repeats.Repeats(plan)
+        self._refusals = Refusals(plan)
+        self._backlog = Backlog(plan)
+        self._steps = np.array([one.steps for one in plan.scenarios])
+        self.estimates = TimeEstimates(self._steps, [group == BUILT_IN for group in self._backlog.groups])
+        self._jobs_under_way: Counter[str] = Counter()  # by group
+        self._job_numbers = count()
+        missing = missing or [
+            np.ones((len(seeds), len(players)), np.bool_)
+            for seeds, players in zip(plan.seeds, plan.players, strict=True)
+        ]
+        self._queue(missing, tried)
 
-    def _queue(self, missing: list[Bools]) -> None:
-        for s in np.argsort(-self.steps, kind="stable").tolist():  # the short ones last, to end evenly
-            if not missing[s].any():
+    def _queue(self, missing: list[Bools], tried: list[Bools] | None) -> None:
+        retries = []
+        for scenario in np.argsort(-self._steps, kind="stable").tolist():  # short ones last, to end evenly
+            counts = missing[scenario].sum(axis=0)
+            if not counts.any():
                 continue
-            players, counts = np.array(self.plan.players[s]), missing[s].sum(axis=0)
-            self.left[players] += counts * float(self.steps[s] + SET_UP)
-            self.trials += int(counts.sum())
-            self.all_steps += int(counts.sum()) * int(self.steps[s])
-            homes = [self.homes[learner] for learner in self.plan.players[s]]
-            for home in dict.fromkeys(home for home, left in zip(homes, counts, strict=True) if left):
-                columns, seeds = [one == home for one in homes], self.plan.seeds[s]
-                size = max(MOST_TRIALS // sum(columns), 1)
-                self.queues.setdefault(home, deque()).extend(
-                    partial(_spell, s, players, columns, missing[s][first : first + size], seeds[first])
-                    for first in range(0, len(seeds), size)
-                )
+            self.estimates.expect(scenario, np.array(self.plan.players[scenario]), counts)
+            self.tally.trials += int(counts.sum())
+            self.tally.steps += int(counts.sum()) * int(self._steps[scenario])
+            wanted = self.repeats.hold_back(scenario, missing[scenario])
+            if tried and tried[scenario].any():
+                retries.append((scenario, wanted & tried[scenario]))
+                wanted = wanted & ~tried[scenario]
+            self._backlog.add(scenario, wanted)
+        # Last, so that a pair that was given up gets further on each run.
+        for scenario, wanted in retries:
+            self._backlog.add(scenario, wanted)
+
+    @property
+    def not_applicable(self) -> dict[Pair, str]:
+        return self._refusals.not_applicable
 
     @property
     def waiting(self) -> bool:
-        return any(self.queues.values())
+        return bool(self._backlog.waiting_groups())
 
     @property
     def finished(self) -> bool:
-        return not self.waiting and not self.out.total()
+        return not self.waiting and not self._jobs_under_way.total()
 
-    def seconds_left(self) -> float:
-        """For one worker, at each learner's mean pace so far."""
-        seconds, steps = self.measured
-        return float(self.left @ np.divide(seconds, steps, out=self.pace.copy(), where=steps > 0))
+    @property
+    def playable(self) -> int:
+        """The trials that could be under way at once."""
+        return self.tally.trials - self.tally.done - self.repeats.held
 
-    def home_for(self, tainted: str) -> str | None:
-        """What a worker should take up. One that has run a plug-in may run only that plug-in's home."""
-        if tainted or self.queues[""]:
-            return tainted if self.queues[tainted] else None
-        return min(
-            (home for home, queue in self.queues.items() if queue), key=self.out.__getitem__, default=None
-        )
+    def group_of(self, job: Job) -> str:
+        return self._backlog.groups[job.trials[0, LEARNER]]
 
-    def take(self, home: str, workers: int) -> Job | None:
-        budget = min(job_seconds(workers), max(self.seconds_left() / (2 * workers), 0.02))
-        queue, pieces, room, seconds = self.queues[home], [], MOST_TRIALS, budget
-        while queue and seconds > 0 and room > 0:
-            piece = queue.popleft()
-            piece = self._open_only(piece() if callable(piece) else piece)
-            if len(piece) == 0:
-                continue
-            cost = np.cumsum(self.pace[piece[:room, LEARNER]]) * (self.steps[piece[0, SCENARIO]] + SET_UP)
-            size = min(int(cost.searchsorted(seconds)) + 1, len(cost))
-            # End with a whole stream if that costs little more, since the next job would make it again.
-            whole = size + int((piece[size : size + len(self.pace), SEED] == piece[size - 1, SEED]).sum())
-            if whole <= len(cost) and cost[whole - 1] < seconds + budget:
-                size = whole
-            if size < len(piece):
-                queue.appendleft(piece[size:])
-            pieces.append(piece[:size])
-            room, seconds = room - size, seconds - cost[size - 1]
-        if not pieces:
-            return None
-        self.out[home] += 1
-        return Job(next(self.numbers), np.concatenate(pieces), 3 * job_seconds(workers))
-
-    def _open_only(self, piece: Ints) -> Ints:
-        """Without the trials of pairs that are not applicable or given up."""
-        if len(piece) == 0 or not (self.closed or self.fatal):
-            return piece
-        s = int(piece[0, SCENARIO])
-        for learner in self.plan.players[s]:
-            hopeless = self.fatal[learner] >= HOPELESS and learner not in self.good
-            if (s, learner) in self.closed or hopeless:
-                dropped = piece[:, LEARNER] == learner
-                self._drop(piece[dropped], learner if (s, learner) not in self.not_applicable else None)
-                piece = piece[~dropped]
-        return piece
-
-    def _drop(self, trials: Ints, given_up: int | None) -> None:
-        self.trials -= len(trials)
-        self.all_steps -= self._settle(trials)
-        if given_up is not None and len(trials):
-            self.given_up[given_up] += len(trials)
-
-    def _settle(self, trials: Ints) -> int:
-        steps = self.steps[trials[:, SCENARIO]]
-        self.left -= np.bincount(trials[:, LEARNER], steps + SET_UP, len(self.left))
-        return int(steps.sum())
-
-    def _put_back(self, trials: Ints) -> None:
-        if len(trials):
-            pieces = np.split(trials, np.flatnonzero(np.diff(trials[:, SCENARIO])) + 1)
-            self.queues[self.homes[trials[0, LEARNER]]].extendleft(reversed(pieces))
+    def take(self, workers: int, warm_group: str | None = None) -> Job | None:
+        """The next job for one of so many workers, if any waits. A group that it is warm for comes first."""
+        share = self.estimates.seconds_left() / (2 * workers)  # so that the workers end together
+        seconds = min(job_seconds(workers), max(share, SHORTEST_JOB))
+        while groups := self._backlog.waiting_groups():
+            least_busy = min(groups, key=self._jobs_under_way.__getitem__)
+            group = warm_group if warm_group is not None and warm_group in groups else least_busy
+            trials = self._backlog.take(group, seconds, self.estimates, self._still_wanted)
+            if len(trials):
+                self._jobs_under_way[group] += 1
+                return Job(next(self._job_numbers), trials, BUDGET_IN_JOBS * job_seconds(workers))
+        return None
 
     def complete(self, job: Job, batch: Batch) -> None:
-        trials, ok = batch.rows.trials, np.ones(len(batch.seconds), np.bool_)
+        """Takes in the rows of the job's first trials, or of all."""
+        rows = batch.rows
+        self._jobs_under_way[self.group_of(job)] -= 1
+        self._backlog.put_back(job.trials[len(rows.trials) :])
+        self.estimates.observe(rows.trials, batch.seconds)
+
+        ok = np.ones(len(rows.trials), np.bool_)
         ok[list(batch.faults)] = False
-        self.out[self.homes[job.trials[0, LEARNER]]] -= 1
-        self._put_back(job.trials[len(trials) :])
-
-        learners, size = trials[:, LEARNER], len(self.pace)
-        work = np.bincount(learners, self.steps[trials[:, SCENARIO]] + SET_UP, size)
-        seconds = np.bincount(learners, batch.seconds, size)
-        np.divide(seconds, work, out=self.pace, where=work > 0)
-        self.measured += seconds, work
-        pairs = {divmod(pair, size) for pair in set((trials[ok, SCENARIO] * size + learners[ok]).tolist())}
-        self.works |= pairs
-        self.good |= {learner for _, learner in pairs}
-
-        stored = np.ones(len(trials), np.bool_)
+        for pair in _pairs_of(rows.trials[ok]):
+            self.failures.note_success(pair)
+        refused = np.zeros_like(ok)
         for place, fault in batch.faults.items():
-            stored[place] = fault.status != "not applicable"
-            self._note(trials[place], fault)
-        self._drop(trials[~stored], None)
-        self._keep(batch.rows if stored.all() else batch.rows.only(stored))
+            trial = Trial(*rows.trials[place].tolist())
+            if fault.status == "not applicable":
+                refused[place] = True
+                self._refusals.note(trial, fault.message, built_in=self.group_of(job) == BUILT_IN)
+            else:
+                self._note_failure(trial, fault)
+        self._drop(rows.trials[refused])
+        self._keep(rows.only(~refused) if refused.any() else rows)
+        self._release_repeats(rows)
+        self._overrule_refusals()
 
     def lose(self, job: Job, place: int, fault: Fault) -> None:
-        """Its worker is gone, in the trial at `place`, or for -1 in none that is known."""
-        self.out[self.homes[job.trials[0, LEARNER]]] -= 1
-        suspect = job.trials[max(place, 0)]
-        key = (*suspect.tolist(), place < 0)
-        self.deaths[key] += 1
-        # A death may come from outside, so the trial is tried again, unless its learner is known to crash.
-        known = fault.status == "timeout" or (self.fatal[key[LEARNER]] and key[LEARNER] not in self.good)
-        self._put_back(np.delete(job.trials, max(place, 0), axis=0))
-        if self.deaths[key] < (MOST_LOSSES if place < 0 else 1 if known else 2):
-            self._put_back(suspect[None])
+        """The job's process is gone: in the trial at `place`, or for BETWEEN_TRIALS in none that is known."""
+        self._jobs_under_way[self.group_of(job)] -= 1
+        was_playing = place != BETWEEN_TRIALS
+        if not was_playing and len(job.trials) > 1:  # if a trial is to blame, halving will find it
+            for half in reversed(np.array_split(job.trials, 2)):
+                self._backlog.put_back_apart(half)
             return
-        self._note(suspect, fault)
-        nothing, figures = Ragged.of([np.empty(0, np.float32)]), np.full((1, len(FIGURES)), np.nan)
-        self._keep(
-            Rows(suspect[None], [fault.status], [fault.message], figures, dict.fromkeys(CURVES, nothing))
+        place = place if was_playing else 0
+        suspect = Trial(*job.trials[place].tolist())
+        self._backlog.put_back(np.delete(job.trials, place, axis=0))
+        if self.failures.retry_after_loss(suspect, fault, was_playing):
+            self._backlog.put_back_apart(np.array([suspect]))
+        else:
+            self._release_repeats(self._fail([(suspect, fault)]))
+            self._overrule_refusals()
+
+    def _still_wanted(self, trials: Ints) -> Ints:
+        """Drops the trials of pairs that are not applicable or given up."""
+        if not (self.not_applicable or self.failures.causes):
+            return trials
+        for pair in _pairs_of(trials):
+            if pair in self.not_applicable or self.failures.is_given_up(pair):
+                unwanted = (trials[:, SCENARIO] == pair.scenario) & (trials[:, LEARNER] == pair.learner)
+                dropped = np.concatenate((trials[unwanted], self.repeats.release(pair)))
+                self._drop(dropped)
+                if pair not in self.not_applicable:
+                    self.failures.given_up[pair.learner] += len(dropped)
+                trials = trials[~unwanted]
+        return trials
+
+    def _release_repeats(self, rows: Rows) -> None:
+        if not self.repeats.held:
+            return
+        for place, (scenario, learner, _) in enumerate(rows.trials.tolist()):
+            held = self.repeats.release(Pair(scenario, learner))
+            if len(held) and repeats.is_deterministic(rows, place):
+                self._drop(held)
+                self.tally.copied += len(held)
+                self.keep(repeats.copies(rows, place, held))
+            else:
+                self._backlog.put_back(held)
+
+    def _overrule_refusals(self) -> None:
+        for pair in filter(self.failures.has_played, self._refusals.undecided_pairs()):
+            overruled = self._refusals.overrule(pair)
+            self._reinstate(np.array([trial for trial, _ in overruled]))
+            self._fail(overruled)
+
+    def _note_failure(self, trial: Trial, fault: Fault) -> None:
+        self.tally.failed += 1
+        self.failures.note_failure(trial, fault)
+
+    def _fail(self, failed: list[tuple[Trial, Fault]]) -> Rows:
+        """Makes and keeps the rows of failures that no worker has made one for."""
+        for trial, fault in failed:
+            self._note_failure(trial, fault)
+        no_curve = Ragged.of([np.empty(0, np.float32)] * len(failed))
+        rows = Rows(
+            np.array([trial for trial, _ in failed]),
+            [fault.status for _, fault in failed],
+            [fault.message for _, fault in failed],
+            np.full((len(failed), len(FIGURES)), np.nan),
+            dict.fromkeys(CURVES, no_curve),
         )
+        self._keep(rows)
+        return rows
 
     def _keep(self, rows: Rows) -> None:
-        self.done += len(rows.trials)
-        self.done_steps += self._settle(rows.trials)
+        self.estimates.strike_off(rows.trials)
+        self.tally.done += len(rows.trials)
+        self.tally.done_steps += self._steps_of(rows.trials)
         self.keep(rows)
 
-    def _note(self, trial: Ints, fault: Fault) -> None:
-        s, learner, seed = trial.tolist()
-        if fault.status == "not applicable":
-            self.not_applicable[s, learner] = fault.message
-            self.closed.add((s, learner))
-            return
-        culprit = self.plan.scenarios[s].entry if fault.by_adversary else self.plan.learners[learner]
-        name = culprit.label or culprit.plugin.name
-        cause = self.causes.setdefault((name, fault.cause), Cause(name, fault, (s, learner, seed)))
-        cause.trials += 1
-        cause.scenarios.add(s)
-        self.failed += 1
-        self.strikes[s, learner] += FATAL if fault.fatal else 1
-        if fault.fatal:
-            self.fatal[learner] += 1
-        wary = fault.fatal and self.fatal[learner] > WARY and learner not in self.good
-        if (self.strikes[s, learner] >= STRIKES or wary) and (s, learner) not in self.works:
-            self.closed.add((s, learner))
+    def _drop(self, trials: Ints) -> None:
+        self.estimates.strike_off(trials)
+        self.tally.trials -= len(trials)
+        self.tally.steps -= self._steps_of(trials)
+
+    def _reinstate(self, trials: Ints) -> None:
+        """Undoes `_drop`, for trials of one pair."""
+        self.estimates.expect(trials[0, SCENARIO], trials[:1, LEARNER], np.array([len(trials)]))
+        self.tally.trials += len(trials)
+        self.tally.steps += self._steps_of(trials)
+
+    def _steps_of(self, trials: Ints) -> int:
+        return int(self._steps[trials[:, SCENARIO]].sum())
 
 
-def _spell(scenario: int, players: Ints, columns: list[bool], missing: Bools, first_seed: int) -> Ints:
-    seeds, places = missing[:, columns].nonzero()
-    return np.column_stack((np.full(len(seeds), scenario), players[columns][places], seeds + first_seed))
+def _pairs_of(trials: Ints) -> list[Pair]:
+    distinct = set(zip(trials[:, SCENARIO].tolist(), trials[:, LEARNER].tolist(), strict=True))
+    return [Pair(*pair) for pair in distinct]

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from drifbench.engine.failures import Trial
 from drifbench.engine.heartbeat import Reading
 from drifbench.engine.player import Job
 from drifbench.engine.schedule import Schedule
 
-LONG = 5.0  # seconds, after which a trial is named
+LONG_TRIAL = 5.0  # seconds, after which a trial is named
+LONG_COMPILATION = 0.7  # seconds; loading compiled code from the cache takes less
 
 
 class Status(NamedTuple):
@@ -22,26 +24,33 @@ class Status(NamedTuple):
     longest: str  # the trial that has taken longest so far, if that is long
 
 
-def status(schedule: Schedule, workers: int, posted: Iterable[tuple[Job, Reading]]) -> Status:
-    running = [(notice, job) for job, notice in posted if notice.job == job.number and notice.place >= 0]
-    longest = ""
-    if running and (slowest := max(running, key=lambda pair: pair[0].seconds))[0].seconds > LONG:
-        notice, job = slowest
-        s, learner, seed = job.trials[notice.place].tolist()
-        scenario = schedule.plan.scenarios[s]
-        longest = (
-            f"{schedule.plan.learners[learner].name} on {scenario.entry.name}, seed {seed}, "
-            f"has taken {notice.seconds:.0f} s to reach step {notice.steps:,} of {scenario.steps:,} "
-            "(--timeout sets a limit)"
-        )
+def status(schedule: Schedule, workers: int, readings: Iterable[tuple[Job, Reading]]) -> Status:
+    tally = schedule.tally
+    running = {
+        Trial(*job.trials[reading.place].tolist()): reading
+        for job, reading in readings
+        if reading.is_in(job.number)
+    }
     return Status(
-        schedule.done,
-        schedule.trials,
-        schedule.failed,
-        schedule.done_steps + sum(notice.steps for notice, _ in running),
-        schedule.all_steps,
-        workers,
-        schedule.seconds_left() / max(workers, 1),
-        any(notice.compiling > 0.7 for notice, _ in running),
-        longest,
+        done=tally.done,
+        trials=tally.trials,
+        failed=tally.failed,
+        done_steps=tally.done_steps + sum(reading.steps for reading in running.values()),
+        steps=tally.steps,
+        workers=workers,
+        seconds_left=schedule.estimates.seconds_left() / max(workers, 1),
+        compiling=any(reading.compiling > LONG_COMPILATION for reading in running.values()),
+        longest=_longest(schedule, running),
+    )
+
+
+def _longest(schedule: Schedule, running: dict[Trial, Reading]) -> str:
+    trial = max(running, key=lambda trial: running[trial].seconds, default=None)
+    if trial is None or running[trial].seconds <= LONG_TRIAL:
+        return ""
+    reading = running[trial]
+    learner, scenario = schedule.plan.learners[trial.learner], schedule.plan.scenarios[trial.scenario]
+    return (
+        f"{learner.name} on {scenario.name}, seed {trial.seed}, has taken {reading.seconds:.0f} s "
+        f"to reach step {reading.steps:,} of {scenario.steps:,} (--timeout sets a limit)"
     )

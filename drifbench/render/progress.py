@@ -4,7 +4,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -13,12 +15,16 @@ from rich.table import Table
 
 from drifbench.engine.schedule import Schedule
 from drifbench.engine.status import Status
+from drifbench.plan.plan import Plan
 from drifbench.render.terminal import console, text
 from drifbench.render.text import counted, duration, printable, roughly
 
 COMPILING = "Compiling the inner loops. This happens once, and later runs start at once."
 MOST_CAUSES = 10
 MOST_LINES = 14  # of a traceback
+BAR_WIDTH = 20
+LONG_START = 30.0  # seconds, after which the workers are not just slow to start
+SHORTEST_GAP, LONGEST_GAP = 10.0, 600.0  # seconds between plain lines
 
 
 class Progress:
@@ -32,21 +38,50 @@ class Progress:
     def say(self, words: str, style: str = "") -> None:
         self.console.print(text(words, style), soft_wrap=self.in_notebook or not self.console.is_terminal)
 
+    def describe_sources(self, plan: Plan) -> None:
+        """Says what was read from each file, once however many scenarios play it."""
+        summaries = (one.summary for one in plan.scenarios)
+        for summary in dict.fromkeys(filter(None, summaries)):
+            self.say(summary)
+
+    def nothing_to_run(self, stored: int, folder: Path) -> None:
+        self.say(f"Nothing to run: all {counted(stored, 'trial')} are already in {folder}.")
+
+    def starting(self, schedule: Schedule, where: str, stored: int) -> None:
+        tally = schedule.tally
+        at_most = "at most " if schedule.repeats.held else ""
+        line = f"Running {counted(tally.trials, 'trial')} ({at_most}{roughly(tally.steps)} steps) {where}"
+        self.say(f"{line}; {stored:,} more are already stored." if stored else f"{line}.")
+
+    def stopped(self, schedule: Schedule, folder: Path) -> None:
+        saved = counted(schedule.tally.done + schedule.tally.copied, "finished trial")
+        self.say(f"Stopped, with {saved} saved in {folder}. Run the same command again to go on.", "yellow")
+
+    def finished(self, schedule: Schedule, folder: Path) -> None:
+        tally = schedule.tally
+        failed = f", {tally.failed:,} of them failed," if tally.failed else ""
+        line = f"Played {counted(tally.done, 'trial')}{failed} in {duration(monotonic() - self.began)}"
+        if tally.copied:
+            line += f", and copied {tally.copied:,} more that no seed could change"
+        self.say(f"{line}. The results are in {folder}.\n")
+
     @contextmanager
     def following(self, status: Callable[[], Status]) -> Iterator[None]:
-        self.status, self.ready = status, 0.0
-        self.notebook = None
-        done = threading.Event()
-        if self.in_notebook:
-            from IPython.display import display  # type: ignore[import-not-found, unused-ignore]
-
-            # Rich's live display would need ipywidgets.
-            self.notebook = display({"text/plain": ""}, raw=True, display_id=True)  # type: ignore[no-untyped-call, unused-ignore]
-        elif self.console.is_terminal and not self.console.is_dumb_terminal:
+        """Shows the status for as long as the block lasts."""
+        self.status = status
+        self.playing_since = 0.0
+        if not self.in_notebook and self.console.is_terminal and not self.console.is_dumb_terminal:
             with Live(console=self.console, get_renderable=self._bar, transient=True, redirect_stdout=False):
                 yield
             return
-        thread = threading.Thread(target=self._cell if self.notebook else self._lines, args=[done])
+        done = threading.Event()
+        if self.in_notebook:  # Rich's live display would need ipywidgets
+            from IPython.display import display  # type: ignore[import-not-found, unused-ignore]
+
+            output = display({"text/plain": ""}, raw=True, display_id=True)  # type: ignore[no-untyped-call, unused-ignore]
+            thread = threading.Thread(target=self._update_notebook, args=[output, done])
+        else:
+            thread = threading.Thread(target=self._print_lines, args=[done])
         thread.start()
         try:
             yield
@@ -56,13 +91,13 @@ class Progress:
 
     def _summary(self, status: Status) -> str:
         if not status.workers and not status.done:
-            return "starting workers" if monotonic() - self.began < 30 else "waiting for a free CPU"
-        if not self.ready or (status.compiling and not status.done):
-            self.ready = monotonic()
+            return "starting workers" if monotonic() - self.began < LONG_START else "waiting for a free CPU"
+        if not self.playing_since or (status.compiling and not status.done):
+            self.playing_since = monotonic()
         parts = [f"{status.done:,}/{status.trials:,} trials"]
         if status.failed:
             parts.append(f"{status.failed:,} failed")
-        if status.done_steps and (elapsed := monotonic() - self.ready) > 0.5:
+        if status.done_steps and (elapsed := monotonic() - self.playing_since) > 0.5:
             # Until a trial has ended there is no measured cost to go by, only the share of steps.
             left = status.seconds_left if status.done else elapsed * (status.steps / status.done_steps - 1)
             parts.append(f"{roughly(status.done_steps / elapsed)} steps/s")
@@ -72,53 +107,59 @@ class Progress:
 
     def _bar(self) -> RenderableType:
         status, line = self.status(), Table.grid(padding=(0, 1))
-        line.add_row(
-            ProgressBar(max(status.steps, 1), status.done_steps, width=20), text(self._summary(status))
-        )
-        notes = [COMPILING] * status.compiling + [status.longest] * bool(status.longest)
-        return Group(line, *(text(note, "yellow") for note in notes))
+        bar = ProgressBar(max(status.steps, 1), status.done_steps, width=BAR_WIDTH)
+        line.add_row(bar, text(self._summary(status)))
+        return Group(line, *(text(note, "yellow") for note in _notes(status)))
 
-    def _cell(self, done: threading.Event) -> None:
-        assert self.notebook
+    def _update_notebook(self, output: Any, done: threading.Event) -> None:
         while not done.wait(0.5):
             status = self.status()
-            bar = ("█" * (20 * status.done_steps // max(status.steps, 1))).ljust(20, "░")
-            lines = [f"{bar} {self._summary(status)}", COMPILING * status.compiling, status.longest]
-            self.notebook.update({"text/plain": "\n".join(filter(None, lines))}, raw=True)
-        self.notebook.update({"text/plain": ""}, raw=True)
+            filled = BAR_WIDTH * status.done_steps // max(status.steps, 1)
+            bar = ("█" * filled).ljust(BAR_WIDTH, "░")
+            lines = [f"{bar} {self._summary(status)}", *_notes(status)]
+            output.update({"text/plain": "\n".join(lines)}, raw=True)
+        output.update({"text/plain": ""}, raw=True)
 
-    def _lines(self, done: threading.Event) -> None:
-        due, told, named = 10.0, False, False
+    def _print_lines(self, done: threading.Event) -> None:
+        """For a log: a line now and then, further apart as the run goes on."""
+        next_line = SHORTEST_GAP
+        told_of_compiling = named_a_trial = False
         while not done.wait(0.25):
             status, elapsed = self.status(), monotonic() - self.began
             summary = self._summary(status)
-            if status.compiling and not told:
-                told = True
+            if status.compiling and not told_of_compiling:
+                told_of_compiling = True
                 self.say(COMPILING)
-            if elapsed > due or (status.longest and not named):
-                due, named = elapsed + min(max(elapsed / 2, 10), 600), named or bool(status.longest)
-                self.say(f"[{duration(elapsed)}] {summary}" + f"\n{status.longest}" * bool(status.longest))
+            if elapsed > next_line or (status.longest and not named_a_trial):
+                next_line = elapsed + min(max(elapsed / 2, SHORTEST_GAP), LONGEST_GAP)
+                self.say(f"[{duration(elapsed)}] {summary}")
+                if status.longest:
+                    named_a_trial = True
+                    self.say(status.longest)
 
     def conclude(self, schedule: Schedule) -> None:
         """One summary for each cause of failure, however many seeds it struck."""
-        plan, causes = schedule.plan, sorted(schedule.causes.values(), key=lambda cause: -cause.trials)
+        plan, failures = schedule.plan, schedule.failures
+        causes = sorted(failures.causes.values(), key=lambda cause: -cause.trials)
         for cause in causes[:MOST_CAUSES]:
-            s, _, seed = cause.example
             verb = "timed out" if cause.fault.status == "timeout" else "failed"
             where = f"{counted(cause.trials, 'trial')} of {counted(len(cause.scenarios), 'scenario')}"
-            self.say(
-                f"\n{cause.culprit} {verb} in {where}, first on {plan.scenarios[s].entry.name}, seed {seed}:",
-                "red",
-            )
+            first = f"{plan.scenarios[cause.example.scenario].name}, seed {cause.example.seed}"
+            self.say(f"\n{cause.culprit} {verb} in {where}, first on {first}:", "red")
             lines = printable(cause.fault.message).splitlines()
             self.say("\n".join(f"  {line:.400}" for line in lines[-MOST_LINES:]))
         if len(causes) > MOST_CAUSES:
             self.say(f"… and {len(causes) - MOST_CAUSES} more causes, in the column `message` of the trials.")
-        for learner, count in schedule.given_up.most_common(MOST_CAUSES):
-            name = plan.learners[learner].name
-            self.say(
-                f"Gave up on {counted(count, 'more trial')} of {name}, where every seed so far failed.", "red"
-            )
+        for learner, count in failures.given_up.most_common(MOST_CAUSES):
+            trials = f"{counted(count, 'more trial')} of {plan.learners[learner].name}"
+            self.say(f"Gave up on {trials}, where every seed so far failed.", "red")
         if causes:
             self.say("")
         sys.stderr.flush()
+
+
+def _notes(status: Status) -> Iterator[str]:
+    if status.compiling:
+        yield COMPILING
+    if status.longest:
+        yield status.longest

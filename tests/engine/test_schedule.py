@@ -28,11 +28,8 @@ def planned(seeds, learners=("coin", "majority", Plain)):
 
 def scheduled(made, missing=None):
     kept = []
-    missing = missing or [np.ones((len(made.seeds[0]), len(made.learners)), bool) for _ in made.scenarios]
-    failed = [wanted & (np.arange(len(wanted))[:, None] == 3) for wanted in missing]
-    return Schedule(
-        made, missing, failed, set(), lambda rows: kept.extend(map(tuple, rows.trials.tolist()))
-    ), kept
+    tried = missing and [wanted & (np.arange(len(wanted))[:, None] == 3) for wanted in missing]
+    return Schedule(made, lambda rows: kept.extend(map(tuple, rows.trials.tolist())), missing, tried), kept
 
 
 def played(job, count=None, seconds=1e-4, fault=None):
@@ -55,9 +52,9 @@ def test_each_missing_trial_is_kept_exactly_once(random):
     schedule, kept = scheduled(SMALL, missing)
     out, losses = [], 0
     while not schedule.finished:
-        if (home := schedule.home_for("")) is not None and (not out or random.random() < 0.5):
-            out += filter(None, [schedule.take(home, 3)])
-            assert all(len({schedule.homes[n] for n in job.trials[:, 1]}) == 1 for job in out)
+        if schedule.waiting and (not out or random.random() < 0.5):
+            out += filter(None, [schedule.take(3)])
+            assert all(set(job.trials[:, 1]) in ({0}, {1}, {0, 1}, {2}) for job in out)
             continue
         job = out.pop(random.randrange(len(out)))
         if losses < 2 and random.random() < 0.3:
@@ -69,34 +66,43 @@ def test_each_missing_trial_is_kept_exactly_once(random):
             )
     wanted = [(s, learner, 5 + seed) for s in range(2) for seed, learner in np.argwhere(missing[s]).tolist()]
     assert Counter(kept) == Counter(wanted)
-    assert (schedule.done, schedule.seconds_left()) == (len(wanted), 0)
+    assert (schedule.tally.done, schedule.estimates.seconds_left()) == (len(wanted), 0)
 
 
 @pytest.mark.parametrize("workers", [2, 100, 1000])
 def test_batches_grow_so_that_the_driver_makes_few_calls(workers):
     schedule, _ = scheduled(planned(3_000_000, ["coin"]))
-    job = schedule.take("", workers)
+    job = schedule.take(workers)
     schedule.complete(job, played(job, seconds=0.01))
-    seconds = 0.01 * len(schedule.take("", workers).trials)
+    seconds = 0.01 * len(schedule.take(workers).trials)
     assert seconds == pytest.approx(job_seconds(workers), abs=0.02)
     assert workers / seconds <= 102
 
 
-def test_a_worker_that_ran_a_plug_in_runs_nothing_else():
-    schedule, _ = scheduled(SMALL)
-    theirs = schedule.homes[2]
-    assert schedule.home_for("") == ""
-    while schedule.home_for(theirs):
-        job = schedule.take(theirs, 1)
-        schedule.complete(job, played(job))
-    assert schedule.waiting and schedule.home_for(theirs) is None
+def test_a_worker_stays_with_the_plug_in_that_it_is_warm_for():
+    schedule, _ = scheduled(planned(500))
+    built_in, theirs = schedule.take(2), schedule.take(2)
+    assert set(built_in.trials[:, 1]) == {0, 1} and set(theirs.trials[:, 1]) == {2}
+    for _ in range(3):
+        assert set(schedule.take(2, schedule.group_of(theirs)).trials[:, 1]) == {2}
+
+
+def test_a_trial_that_takes_its_whole_node_down_is_found():
+    schedule, kept = scheduled(SMALL)
+    while job := schedule.take(1):
+        if [1, 0, 9] in job.trials.tolist():
+            schedule.lose(job, -1, faults.of_death(""))
+        else:
+            schedule.complete(job, played(job))
+    (cause,) = schedule.failures.causes.values()
+    assert (cause.example, cause.trials, len(set(kept))) == ((1, 0, 9), 1, 72)
 
 
 def test_a_lost_node_is_not_the_trial_s_fault():
     schedule, kept = scheduled(SMALL)
-    for _ in range(5):
-        schedule.lose(schedule.take("", 1), -1, faults.of_death(""))
-    assert (schedule.failed, kept) == (0, [])
+    for _ in range(9):
+        schedule.lose(schedule.take(1), -1, faults.of_death(""))
+    assert (schedule.tally.failed, kept) == (0, [])
 
 
 @pytest.mark.parametrize("ever_works", [False, True])
@@ -104,9 +110,9 @@ def test_only_a_pair_that_never_works_is_given_up(ever_works):
     schedule, kept = scheduled(planned(500, ["coin"]))
     fault, seen = faults.of_error(ZeroDivisionError(), False), set()
     while not schedule.finished:
-        if job := schedule.take("", 1):
+        if job := schedule.take(1):
             first = job.trials[0, 0] not in seen
             seen.add(job.trials[0, 0])
             schedule.complete(job, played(job, 1, fault=None if first and ever_works else fault))
-    assert (len(kept), schedule.given_up.total()) == ((1000, 0) if ever_works else (40, 960))
-    assert len(schedule.causes) == 1
+    assert (len(kept), schedule.failures.given_up.total()) == ((1000, 0) if ever_works else (40, 960))
+    assert len(schedule.failures.causes) == 1

@@ -1,0 +1,77 @@
+"""Every private name of Ray's that drifbench uses, each with its reason.
+
+Ray has no public way to do any of these. pyproject.toml bounds Ray at the newest version that has passed
+tests/engine/test_local.py, which traces the system calls, and test_cluster.py. `local.OLDEST_RAY` is the
+oldest for which the same holds on this machine.
+"""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
+from pathlib import Path
+
+import ray
+from ray._private import node, ray_constants, utils, worker
+
+HEAD_RESOURCE = "node:__internal_head__"  # which only the head node has
+
+logging.getLogger("ray.widgets.util").setLevel(logging.WARNING)  # or a notebook is asked for ipywidgets
+
+
+def _do_nothing(*_: object, **__: object) -> None:
+    pass
+
+
+@contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)
+
+
+def usable_cpus() -> int:
+    """Ray's count heeds a container's quota, but not this process's affinity."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(allowed, int(utils.get_num_cpus(override_docker_cpu_warning=True))))
+
+
+def strip_head() -> None:
+    """Leaves out the parts of a head that a private Ray must not have, or has no use for."""
+    # The API server calls cloud providers' metadata addresses, even without a dashboard or usage statistics.
+    node.Node.start_api_server = _do_nothing  # type: ignore[method-assign]
+    # These serve only autoscaling and logs, and each takes a second of CPU to start.
+    node.Node.start_monitor = _do_nothing  # type: ignore[method-assign]
+    node.Node.start_log_monitor = _do_nothing  # type: ignore[method-assign]
+
+
+def on_loopback() -> AbstractContextManager[None]:
+    """Ray reads the variable for this as it is imported, which a program may have done long ago."""
+    return _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False)
+
+
+def reread_settings() -> None:
+    """Ray reads its RAY_* variables and its token once a process, but each private Ray has its own token."""
+    ray._raylet.Config.initialize("")  # type: ignore[attr-defined]
+    if loader := getattr(ray._raylet, "AuthenticationTokenLoader", None):  # tokens came with Ray 2.52
+        loader.instance().reset_cache()
+
+
+def quiet() -> AbstractContextManager[None]:
+    """Ray reports a worker's death on standard output, which is for tables; the run gives its own account."""
+    return _replaced(worker, "print_to_stdstream", _do_nothing)
+
+
+def connect(address: str, empty_folder: Path) -> None:
+    """`ray.init`, without its side effects on the program and on the workers."""
+    with ExitStack() as stack:
+        # It would take over SIGTERM, on which a run saves its rows.
+        stack.enter_context(_replaced(utils, "set_sigterm_handler", _do_nothing))
+        # Under `uv run`, it would upload the working folder and build an environment for each worker.
+        stack.enter_context(_replaced(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", False))
+        # It would put the working folder on the workers' import path, where a random.py hides Python's.
+        stack.enter_context(chdir(empty_folder))
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)

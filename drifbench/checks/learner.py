@@ -9,6 +9,7 @@ from time import process_time
 
 import numpy as np
 
+from drifbench.adapters import Estimator, repeatable
 from drifbench.engine import faults, routes
 from drifbench.engine.contestant import Contestant, Feed
 from drifbench.engine.guards.referee import Referee
@@ -16,8 +17,6 @@ from drifbench.engine.guards.shared_state import SharedState
 from drifbench.engine.handover import NOT_ASKED, Exchange, Handover
 from drifbench.engine.heartbeat import Heartbeat
 from drifbench.errors import InputError, NotApplicable, RuleError
-from drifbench.model.entropy import seeded_entropy
-from drifbench.model.estimator import Estimator
 from drifbench.model.labels import NoLabel, as_labels
 from drifbench.model.learner import Learner
 from drifbench.model.protocol import Protocol
@@ -99,7 +98,7 @@ class _Game:
         return self.learner.build(self.source, self.scenario.task(self.source, generator(f"check {seed}")))
 
     def stepwise(self, xs: Floats, ys: Labels, seed: int = 0) -> Labels:
-        with seeded_entropy(f"check {seed}") as entropy:
+        with repeatable(f"check {seed}") as entropy:
             learner = self.build(seed)
             predictions = routes.stepwise(learner, _exchange(xs, ys), self.classes)
         # Another library's model cannot know of the task, so it may draw as it does at home.
@@ -110,7 +109,7 @@ class _Game:
 
     def played(self, rows: Exchange, cuts: Sequence[int] = ()) -> Labels:
         edges = sorted({0, *(cut for cut in cuts if cut < len(rows.ys)), len(rows.ys)})
-        with seeded_entropy("check 0"):
+        with repeatable("check 0"):
             learner = self.build()
             pieces = [routes.fastest(learner, rows.between(*ends), self.classes) for ends in pairwise(edges)]
         return np.concatenate(pieces)
@@ -153,10 +152,10 @@ class _Game:
                 yield f"Its generator self.{name} starts the same on every seed. {_USE_RNG}"
 
     def _side_effects(self, plain: Labels) -> Iterator[str]:
-        if isinstance(self.build(), Estimator):  # it is asked once a step, as at home, where it may draw to predict
+        if isinstance(self.build(), Estimator):  # as at home, it may draw to predict
             return
         points, predictions = list(map(tuple, self.xs.tolist())), []
-        with seeded_entropy("check 0"):
+        with repeatable("check 0"):
             learner = self.build()
             for x, y, other in zip(points, self.ys.tolist(), reversed(points), strict=True):
                 learner.predict(other)
@@ -189,7 +188,7 @@ class _Game:
     def _unlabelled(self, protocols: list[Protocol]) -> Iterator[str]:
         rows = _exchange(self.xs, self.ys, protocols)
         asked = rows.answers != NOT_ASKED
-        with seeded_entropy("check 0"):
+        with repeatable("check 0"):
             plain = routes.stepwise(self.build(), rows, self.classes)
         if (step := _parting(plain[asked], self.played(rows)[asked])) is not None:
             yield (

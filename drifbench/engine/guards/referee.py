@@ -10,13 +10,13 @@ from contextlib import nullcontext
 
 import numpy as np
 
+from drifbench.adapters import repeatable
 from drifbench.engine.contestant import Contestant, Feed, Seat
 from drifbench.engine.guards.shared_state import Place, SharedState
 from drifbench.engine.guards.spot_checks import SpotChecks, usual_gap
 from drifbench.engine.heartbeat import Heartbeat
 from drifbench.engine.trial import Score, Scoring, Turns
 from drifbench.errors import RuleError
-from drifbench.model.entropy import seeded_entropy
 from drifbench.model.seeds import generator
 from drifbench.model.source import Chunk
 from drifbench.model.types import Labels
@@ -49,7 +49,7 @@ class Referee:
         turns = _RememberingTurns(seat.build, feed.stream, feed.scenario.protocols, checks)
         with active(feed.scenario.entry, self.learner.entry), self.state.as_at_first() as changes:
             try:
-                with seeded_entropy(seat.name) as entropy:
+                with repeatable(seat.name) as entropy:
                     scoring.play(turns, chunks, self.heartbeat.clock)
                 with self.heartbeat.paused():
                     score = scoring.score(turns.learner)
@@ -95,7 +95,7 @@ class Referee:
         gap = max(feed.steps // CHECKS_AGAIN, LEAST_GAP_AGAIN)
         checks = SpotChecks(gap, generator(f"{seat.name} checks again"), nullcontext)
         turns = Turns(seat.build, stream, feed.scenario.protocols, checks)
-        with seeded_entropy(seat.name):
+        with repeatable(seat.name):
             for chunk in feed.chunks():
                 expected = before[chunk.first : chunk.first + len(chunk.ys)]
                 opening = Chunk(chunk.first, chunk.xs[: len(expected)], chunk.ys[: len(expected)])

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from drifbench.adapters import Estimator as Estimator
     from drifbench.api import load as load
     from drifbench.api import run as run
     from drifbench.api import stream as stream
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from drifbench.model.block import Held as Held
     from drifbench.model.block import Ramp as Ramp
     from drifbench.model.block import step_ranges as step_ranges
-    from drifbench.model.estimator import Estimator as Estimator
     from drifbench.model.kernel import kernel as kernel
     from drifbench.model.learner import Coins as Coins
     from drifbench.model.learner import CompiledLearner as CompiledLearner
@@ -59,7 +59,7 @@ else:
         "concepts.changing": ["ChangingConcepts", "ChangingDistributions", "Mix", "Order", "Width"],
         "engine.pool": ["Pool"],
         "errors": ["CheckError", "InputError", "NotApplicable", "RunError"],
-        "model.estimator": ["Estimator"],
+        "adapters": ["Estimator"],
         "plan.spec": ["Spec"],
         "results": ["Results"],
         "model.adversary": ["Adversary"],

@@ -1,0 +1,114 @@
+"""Numbers the different values of a nominal column, or of the labels."""
+
+import math
+import unicodedata
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from drifbench.errors import InputError
+from drifbench.model.types import Ints
+from drifbench.tables.numbers import Array, as_text, meaning
+from drifbench.tables.table_file import Batch, TableFile
+from drifbench.tables.text import listed, shown
+
+MOST_VALUES = 100_000
+NO_VALUE = -1
+
+
+def folded(word: str) -> float | str:
+    """What is left of a word when letter case and the spelling of a number make no difference."""
+    return meaning(unicodedata.normalize("NFKC", word).casefold())
+
+
+def sort_key(word: str) -> tuple[float, str, str]:
+    """Numbers in rising order, then words by the alphabet."""
+    value = folded(word)
+    return (math.inf, value, word) if isinstance(value, str) else (value, "", word)
+
+
+@dataclass
+class Value:
+    word: str  # as it was first spelled
+    first_row: int = 0
+    count: int = 0
+
+
+class Vocabulary:
+    """The values of one column, numbered as the file declares them, or else as they first appear.
+
+    Args:
+        identity: words are one value if this gives the same for them, and missing if it gives None.
+        counts: whether to count the rows of each value.
+    """
+
+    def __init__(
+        self, table: TableFile, place: int, identity: Callable[[str], Hashable], counts: bool
+    ) -> None:
+        self.table, self.place = table, place
+        self.declared = place in table.declared_values
+        self.values = [Value(word) for word in table.declared_values.get(place, ())]
+        self._identity = meaning if self.declared else identity  # 1.0 will do for a declared 1
+        self._counts = counts
+        self._by_cell: dict[str | None, int] = {}
+        self._by_spelling = {value.word: code for code, value in enumerate(self.values)}
+        self._by_identity = {self._identity(word): code for word, code in self._by_spelling.items()}
+
+    def encode(self, batch: Batch) -> Ints:
+        """The number of each row's value, or NO_VALUE."""
+        column = batch.columns[self.place]
+        if not pa.types.is_dictionary(column.type):
+            column = (column if column.type == pa.string() else as_text(column)).dictionary_encode("encode")
+        cells, indices = column.dictionary.to_pylist(), column.indices.to_numpy()
+        if not all(cell in self._by_cell for cell in cells):
+            self._meet(column, batch)
+        codes = [self._by_cell[cell] for cell in cells]
+        if self._counts:
+            for code, count in zip(codes, np.bincount(indices).tolist(), strict=True):
+                if code != NO_VALUE:
+                    self.values[code].count += count
+        return np.array(codes, np.int64).take(indices)
+
+    def _meet(self, column: Array, batch: Batch) -> None:
+        """Looks up the cells that are new."""
+        # Arrow numbers cells as they first appear, so each new one raises the running maximum.
+        highest = np.maximum.accumulate(column.indices.to_numpy())
+        firsts = np.searchsorted(highest, np.arange(len(column.dictionary))).tolist()
+        cells, texts = column.dictionary.to_pylist(), as_text(column.dictionary).to_pylist()
+        for cell, text, first in zip(cells, texts, firsts, strict=True):
+            if cell not in self._by_cell:
+                self._by_cell[cell] = self._code(self.table.word(text), batch.rows[first])
+
+    def _code(self, word: str | None, row: int) -> int:
+        if word is None:
+            return NO_VALUE
+        if word in self._by_spelling:
+            return self._by_spelling[word]
+        identity = self._identity(word)
+        if identity is None:
+            return NO_VALUE
+        if identity not in self._by_identity:
+            if self.declared:
+                known = listed([shown(value.word) for value in self.values], 10)
+                raise InputError(
+                    f"{self.table.title(self.place)}, row {row}: {word!r:.40} is not among its values, "
+                    f"which are {known}; mend the row or the header"
+                )
+            self._by_identity[identity] = len(self.values)
+            self.values.append(Value(word, row))
+        self._by_spelling[word] = self._by_identity[identity]
+        return self._by_spelling[word]
+
+    def nearly_all_different(self, least: int) -> bool:
+        """Whether at least so many values hardly ever repeat."""
+        return len(self.values) >= max(least, 0.8 * sum(value.count for value in self.values))
+
+    def sorted_words(self) -> list[str]:
+        return sorted((value.word for value in self.values), key=sort_key)
+
+    def places_among(self, words: list[str]) -> Ints:
+        """For each value's number, the place of its word in another order."""
+        places = {word: place for place, word in enumerate(words)}
+        return np.array([places[value.word] for value in self.values], np.int64)

@@ -157,7 +157,7 @@ def test_a_leak_on_one_scenario_reaches_no_other():
     trials = run(OnSomeScenarios, adversaries="random-drift(delta=[1e-2, 1e-3])", **options).trials
     assert trials["status"].tolist() == ["failed", "failed", "ok", "ok"]
     assert trials["mistakes"][2:].tolist() == mistakes(
-        Counts, adversaries="random-drift(delta=1e-3)", **options
+        Counts, adversaries="random-drift(delta=1e-3)", out="other", **options
     )
 
 

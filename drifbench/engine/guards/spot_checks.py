@@ -15,7 +15,8 @@ from drifbench.model.types import Labels
 
 CHECKS = 24  # in a trial, unless their gap would leave these limits
 LEAST_GAP, MOST_GAP = 40, 8192
-LOOKS, COMPILED_LOOKS = 16, 128  # rows that are searched for a likely mistake
+LOOKS, COMPILED_LOOKS = 8, 128  # rows that are searched for a likely mistake
+TRIES = 3  # of one check, to find a mistake
 
 
 def usual_gap(steps: int) -> int:
@@ -33,7 +34,7 @@ class SpotChecks:
     def __init__(self, gap: int, rng: Generator, aside: Callable[[], AbstractContextManager[object]]) -> None:
         self.gap, self.rng, self.aside = gap, rng, aside
         self.rows_done = self.steps_done = 0
-        self.checks = 0
+        self.checks = self.tries = 0
         self.next_check = self._draw()
 
     def _draw(self) -> int:
@@ -59,12 +60,14 @@ class SpotChecks:
         while (cut := max(self.next_check - self.rows_done, done + (expected is not None))) < count:
             play_up_to(cut)
             with self.aside():
-                cut += _likely_mistake(learner, rows.between(cut, cut + min(self.gap, COMPILED_LOOKS)))
+                cut += _likely_mistake(learner, rows.between(cut, cut + min(self.gap // TRIES, COMPILED_LOOKS)))
             play_up_to(cut)
             if rows.answers[cut] != NOT_ASKED:
                 with self.aside():
                     (expected,) = as_labels([learner.predict(tuple(rows.xs[cut].tolist()))], 1, classes)
-            self.next_check = self._draw()
+            self.tries += 1
+            if expected != rows.answers[cut] or self.tries == TRIES:  # a right prediction tells nothing
+                self.next_check, self.tries = self._draw(), 0
         play_up_to(count)
         self.rows_done += count
         self.steps_done += _steps(rows, count)

@@ -66,15 +66,15 @@ def _add(
     while start < len(ys):
         edge = ((place + 1) * span + bins - 1) // bins  # the first step of the next bin
         end = min(start + edge - step, len(ys))
-        total = count = 0
+        total = count = np.int32(0)  # twice as many fit a vector instruction
         if len(scored):
             for t in range(np.uint64(start), np.uint64(end)):
-                total += scored[t] * _excess(predictions[t], ys[t], best[t])
-                count += scored[t]
+                total = np.int32(total + scored[t] * _excess(predictions[t], ys[t], best[t]))
+                count = np.int32(count + scored[t])
         else:
             for t in range(np.uint64(start), np.uint64(end)):
-                total += _excess(predictions[t], ys[t], best[t])
-            count = end - start
+                total = np.int32(total + _excess(predictions[t], ys[t], best[t]))
+            count = np.int32(end - start)
         sums[_SCORED, place] += count
         if len(weight) == 0:
             sums[_EXCESS, place] += total

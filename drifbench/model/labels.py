@@ -20,9 +20,9 @@ def as_labels(values: Any, count: int, classes: int, what: str = "prediction") -
         raise NoLabel(f"there must be one {what} for each of the {count} points")
     if array.ndim == 1 and array.dtype.kind == "b":
         return array.astype(np.int16)
-    if array.ndim == 1 and array.dtype in _COMPILED_TYPES:
+    if array.ndim == 1 and array.dtype in _COMPILED_TYPES and array.flags.carray:
         labels = np.empty(count, np.int16)
-        if _narrow(np.require(array, requirements="CW"), classes, labels):
+        if _narrow(array, classes, labels):
             return labels
     if array.ndim == 1 and array.dtype.kind in "iuf":
         wrong = array[~np.isin(array, np.arange(classes))].tolist()
@@ -58,8 +58,8 @@ def _is_one_of(value: Any, allowed: frozenset[int]) -> bool:
 
 @kernel
 def _narrow(values: Any, classes: int, labels: Labels) -> bool:
-    fits = True
+    least = most = values.dtype.type(0)
     for t in range(len(values)):
         labels[t] = values[t]
-        fits &= (values[t] >= 0) & (values[t] < classes)
-    return fits
+        least, most = min(least, values[t]), max(most, values[t])
+    return bool(least >= 0 and most < classes)

@@ -78,13 +78,13 @@ def _count(ys: Labels, predictions: Labels, labelled: Ints, predicted: Ints, rig
             right[ys[t]] += ys[t] == predictions[t]
             mistakes += ys[t] != predictions[t]
         return mistakes
-    # Two classes need only sums, which compile to vector instructions and are ten times as fast.
-    ones = said_one = both = 0
+    # Two classes need only sums, which in 32 bits compile to vector instructions, ten times as fast.
+    ones = said_one = both = np.int32(0)
     for t in range(len(ys)):
-        ones += ys[t]
-        said_one += predictions[t]
-        both += ys[t] & predictions[t]
-    mistakes = ones + said_one - 2 * both
+        ones = np.int32(ones + ys[t])
+        said_one = np.int32(said_one + predictions[t])
+        both = np.int32(both + (ys[t] & predictions[t]))
+    mistakes = int(ones + said_one - 2 * both)
     labelled[0] += len(ys) - ones
     labelled[1] += ones
     predicted[0] += len(ys) - said_one
@@ -97,7 +97,7 @@ def _count(ys: Labels, predictions: Labels, labelled: Ints, predicted: Ints, rig
 @kernel
 def disagreements(one: Labels, other: Labels) -> int:
     """At how many places two rows of labels differ."""
-    count = 0
+    count = np.int32(0)  # twice as many fit a vector instruction
     for t in range(len(one)):
-        count += one[t] != other[t]
-    return count
+        count = np.int32(count + (one[t] != other[t]))
+    return int(count)

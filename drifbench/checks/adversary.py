@@ -83,7 +83,7 @@ def _draws_elsewhere(entry: Entry) -> bool:
         next(blocks)
     held = [*vars(adversary).values(), *getattr(getattr(blocks, "gi_frame", None), "f_locals", {}).values()]
     has_own = any(isinstance(value, GENERATORS) and value is not rng for value in held)
-    return (has_own or entropy.drawn) and is_unused(rng, "check")
+    return (has_own or entropy.drawn) and is_unused(rng)
 
 
 def _digest(one: Scenario, seed: int) -> str:

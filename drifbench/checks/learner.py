@@ -20,7 +20,7 @@ from drifbench.errors import InputError, NotApplicable, RuleError
 from drifbench.model.labels import NoLabel, as_labels
 from drifbench.model.learner import Learner
 from drifbench.model.protocol import Protocol
-from drifbench.model.seeds import GENERATORS, generator
+from drifbench.model.seeds import GENERATORS
 from drifbench.model.types import Floats, Labels
 from drifbench.plan import suite
 from drifbench.plan.entry import Entry, active, entries
@@ -95,7 +95,7 @@ class _Game:
         return np.concatenate([chunk.xs for chunk in chunks]), np.concatenate([chunk.ys for chunk in chunks])
 
     def build(self, seed: int = 0) -> Learner:
-        return self.learner.build(self.source, self.scenario.task(self.source, generator(f"check {seed}")))
+        return self.learner.build(self.source, self.scenario.task(self.source, f"check {seed}"))
 
     def stepwise(self, xs: Floats, ys: Labels, seed: int = 0) -> Labels:
         with repeatable(f"check {seed}") as entropy:

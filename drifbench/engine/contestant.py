@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
-from typing import NamedTuple
-
-from numpy.random import Generator
+from typing import Any, NamedTuple
 
 from drifbench.errors import NotApplicable
 from drifbench.model.entropy import seeded_entropy
-from drifbench.model.learner import Learner, Task
+from drifbench.model.joining import for_playing
+from drifbench.model.learner import Learner, NamedTask, Task
 from drifbench.model.protocol import Protocol, total_lag, total_share
 from drifbench.model.schema import Schema, schema_of
-from drifbench.model.seeds import generator, learner_name, stream_name
+from drifbench.model.seeds import learner_name, stream_name
 from drifbench.model.source import Chunk, Source
 from drifbench.model.stream import Stream
 from drifbench.plan.entry import Entry, active
@@ -31,27 +30,26 @@ class Contestant:
         self.is_reference = is_reference(entry)
         self.trusted = not any(plugin.home for plugin in entry.plugins)  # drifbench's own, and tested
         self.schema: Schema | None = None  # of a scenario, once a stream has been opened
+        self._told: dict[str, Any] | None = None
 
     @cached_property
     def protocols(self) -> list[Protocol]:
         return protocols_of(self.entry)
 
-    def task(self, source: Source, rng: Generator) -> Task:
-        """What a learner is told about this scenario."""
-        schema = self.schema = self.schema or schema_of(source)
-        return Task(
-            concepts=source.concepts,
-            gamma=source.gamma,
-            delta=source.delta,
-            budget=source.budget,
-            setting=source.setting,
-            rng=rng,
-            classes=schema.classes,
-            features=schema.features,
-            nominal=schema.nominal,
-            delay=1 + total_lag(self.protocols),
-            reveal=total_share(self.protocols),
-        )
+    def task(self, source: Source, name: str) -> NamedTask:
+        """What a learner is told about this scenario. `name` fixes its randomness."""
+        if self._told is None:
+            schema = self.schema = self.schema or schema_of(source)
+            self._told = {
+                **schema._asdict(),
+                "delay": 1 + total_lag(self.protocols),
+                "reveal": total_share(self.protocols),
+                "gamma": source.gamma,
+                "delta": source.delta,
+                "budget": source.budget,
+                "setting": source.setting,
+            }
+        return NamedTask.of(name, concepts=source.concepts, **self._told)
 
     def build(self, source: Source, task: Task) -> Learner:
         """This learner, for a task on this source."""
@@ -93,13 +91,14 @@ class Feed:
         scenario.schema, self.in_source = self.stream.schema, False
         size = self.steps * (8 * len(scenario.schema.features) + _BYTES_BESIDE_POINT)
         if self.shared and size <= KEPT_BYTES:
-            self.kept = [_for_scoring(chunk) for chunk in self._fresh_chunks()]
+            self.kept = list(for_playing(self.raw_chunks()))
         return self.stream
 
     def chunks(self) -> Iterator[Chunk]:
-        return iter(self.kept) if self.kept else self._fresh_chunks()
+        return iter(self.kept) if self.kept else for_playing(self.raw_chunks())
 
-    def _fresh_chunks(self) -> Iterator[Chunk]:
+    def raw_chunks(self) -> Iterator[Chunk]:
+        """As the source made them, with their drift. The feed must not be shared."""
         chunks, done = iter(self.stream), 0
         while done < self.steps:
             self.in_source = True
@@ -122,7 +121,7 @@ class Feed:
     def seat(self, learner: Contestant) -> "Seat":
         """After `open`."""
         name, source = learner_name(self.name, learner.seed_name), self.stream.source
-        task = self.scenario.task(source, generator(name))
+        task = self.scenario.task(source, name)
         return Seat(name, task, partial(learner.build, source, task))
 
 
@@ -130,10 +129,5 @@ class Seat(NamedTuple):
     """A learner's place at one pass of a stream."""
 
     name: str  # fixes the learner's randomness
-    task: Task
+    task: NamedTask
     build: Callable[[], Learner]  # anew for each episode
-
-
-def _for_scoring(chunk: Chunk) -> Chunk:
-    """Without the drift and the targets, which would be most of its size."""
-    return Chunk(chunk.first, chunk.xs, chunk.ys, chunk.best, chunk.scored, chunk.weight)

@@ -9,7 +9,7 @@ from drifbench.errors import NotApplicable, RuleError
 from drifbench.plan.fingerprint import PACKAGE
 
 MOST_MESSAGE = 8000
-_OURS = tuple(str(PACKAGE / part) for part in ("adapters", "checks", "engine", "plan", "model/estimator.py"))
+_OURS = tuple(str(PACKAGE / part) for part in ("adapters", "checks", "engine", "plan"))
 
 
 class Fault(NamedTuple):

@@ -16,7 +16,6 @@ from drifbench.engine.heartbeat import Heartbeat
 from drifbench.engine.trial import Score, Scoring, Turns
 from drifbench.errors import RunError
 from drifbench.measures.error import Curves
-from drifbench.model.seeds import is_unused
 from drifbench.model.source import Chunk
 from drifbench.model.types import Floats, Ints
 from drifbench.plan.entry import active
@@ -104,7 +103,7 @@ class Player:
             score = scoring.score(turns.learner)
         else:
             score, used_entropy = self.referees[learner].play(feed, seat, self._reported(feed))
-        deterministic = not (feed.varies_by_seed or used_entropy) and is_unused(seat.task.rng, seat.name)
+        deterministic = not (feed.varies_by_seed or used_entropy or seat.task.has_drawn)
         return _Row(_figures(score, deterministic), score.curves)
 
     def _load(self, scenario_number: int, learner_number: int) -> None:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from drifbench.engine.contestant import Contestant, Feed
 from drifbench.errors import InputError, NotApplicable, RunError
-from drifbench.model.seeds import generator
 from drifbench.model.source import Chunk
 from drifbench.model.types import Bools
 from drifbench.plan.entry import Entry, entries
@@ -40,7 +39,7 @@ def _applicable(one: Scenario, learner: Contestant) -> bool:
     """Only a built-in is asked: a plug-in's constructor is run by workers alone."""
     try:
         if learner.trusted:
-            learner.build(one.source, Contestant(one.entry).task(one.source, generator("")))
+            learner.build(one.source, Contestant(one.entry).task(one.source, ""))
     except Exception as error:  # any other would be a trial that runs, and fails
         return not isinstance(error, NotApplicable)
     return True
@@ -67,7 +66,7 @@ def stream(
     feed = Feed(Contestant(one.entry, one.steps), number)
     try:
         episode = feed.open().source.episode or one.steps
-        for chunk in feed.chunks():
+        for chunk in feed.raw_chunks():
             yield _columns(chunk, episode)
     except Exception as error:
         raise RunError(f"{one.name} failed. {blame(error)}") from None

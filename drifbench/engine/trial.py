@@ -1,6 +1,7 @@
 """One trial: a source's chunks go through the protocols to a learner, and its predictions to the measures."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from time import perf_counter
 from typing import NamedTuple
 
@@ -11,11 +12,13 @@ from drifbench.engine.routes import Route, fastest
 from drifbench.measures import MEASURES
 from drifbench.measures.error import Curves, Error
 from drifbench.model.learner import Learner
-from drifbench.model.measure import Counts, Ending
+from drifbench.model.measure import Counts, Ending, Measure
 from drifbench.model.protocol import Protocol
 from drifbench.model.source import Chunk
 from drifbench.model.stream import Stream
 from drifbench.model.types import Labels
+
+_FOLDING = [name for name, measure in MEASURES.items() if measure.add is not Measure.add]
 
 
 class Score(NamedTuple):
@@ -54,13 +57,13 @@ class Turns:
             pieces.append(predicted if rows.plain else predicted.compress(rows.answers != NOT_ASKED))
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
-    def _within_episodes(self, chunk: Chunk) -> Iterator[tuple[int, int]]:
+    def _within_episodes(self, chunk: Chunk) -> Iterable[tuple[int, int]]:
         """Cuts a chunk's rows where episodes start."""
-        start, count = 0, len(chunk.ys)
-        while start < count:
-            left = self.episode - (chunk.first + start) % self.episode if self.episode else count
-            yield start, min(start + left, count)
-            start += left
+        count = len(chunk.ys)
+        if not self.episode:
+            return [(0, count)]
+        second = self.episode - chunk.first % self.episode
+        return pairwise([0, *range(second, count, self.episode), count])
 
 
 class Scoring:
@@ -78,8 +81,8 @@ class Scoring:
             predictions = turns.predictions(chunk)
             self.seconds += clock() - began
             self.counts.add(chunk.ys, predictions)
-            for measure in self.measures.values():
-                measure.add(chunk, predictions)
+            for name in _FOLDING:
+                self.measures[name].add(chunk, predictions)
             if hasattr(turns.learner, "guarantee_from"):
                 self.scored.add(chunk)
 

@@ -1,3 +1,5 @@
+from operator import mul
+
 from drifbench.model.measure import Ending, Measure
 
 
@@ -9,5 +11,5 @@ class Kappa(Measure):
 
     def value(self, ending: Ending) -> float:
         counts = ending.counts
-        agreements = int(counts.labelled.dot(counts.predicted))
+        agreements = sum(map(mul, counts.labelled.tolist(), counts.predicted.tolist()))
         return counts.kappa(baseline=agreements / counts.steps**2)

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, ClassVar
+from functools import cache, cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from drifbench import theory
 from drifbench.model.concept import ConceptClass
+from drifbench.model.seeds import HashedSeeds, is_unused
 from drifbench.model.types import UNLABELLED, Bools, Floats, Ints, Labels, Point
 
 
@@ -20,7 +21,7 @@ def numbered_features(width: int) -> tuple[str, ...]:
     return tuple(f"x{place}" for place in range(width))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Task:
     """All that a learner may know in advance. Nothing here leads to the stream.
 
@@ -69,6 +70,27 @@ class Task:
     def alpha(self) -> float:
         """The combined drift, 2γ + δ."""
         return theory.combined_drift(self.gamma, self.delta)
+
+
+class NamedTask(Task):
+    """A task whose `rng` is made on first use: most learners draw nothing, and short trials feel the cost."""
+
+    _seeds: HashedSeeds
+
+    @classmethod
+    def of(cls, name: str, **fields: Any) -> Self:
+        """Takes every field but `rng`, which comes from `name`."""
+        task = cls.__new__(cls)
+        vars(task).update(fields, _seeds=HashedSeeds(name.encode()))
+        return task
+
+    @cached_property
+    def rng(self) -> Generator:  # type: ignore[override]
+        return self._seeds.generator()
+
+    @property
+    def has_drawn(self) -> bool:
+        return "rng" in vars(self) and not is_unused(self.rng)
 
 
 class Learner(ABC):

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from numbers import Integral
-from types import MappingProxyType
 from typing import NamedTuple
 
 from drifbench.model.learner import numbered_features
@@ -28,7 +27,7 @@ def schema_of(source: Source) -> Schema:
     nominal = {int(place): tuple(map(str, values)) for place, values in source.nominal.items()}
     if not all(0 <= place < width and values for place, values in nominal.items()):
         raise ValueError(f"its nominal must map places from 0 to {width - 1} to their values")
-    return Schema(int(classes), features, MappingProxyType(nominal))
+    return Schema(int(classes), features, nominal)
 
 
 def _names(features: object) -> tuple[str, ...]:

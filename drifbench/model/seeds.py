@@ -11,7 +11,7 @@ from numpy.random.bit_generator import ISpawnableSeedSequence
 GENERATORS = (random.Random, Generator, np.random.RandomState)
 
 
-class _Hashed(ISpawnableSeedSequence):
+class HashedSeeds(ISpawnableSeedSequence):
     """Seeds from a hash: NumPy's own SeedSequence would be a large part of a short trial."""
 
     def __init__(self, name: bytes) -> None:
@@ -25,21 +25,24 @@ class _Hashed(ISpawnableSeedSequence):
         first, self.children = self.children, self.children + n_children
         return [type(self)(self.digest + b"%d" % child) for child in range(first, self.children)]
 
+    def generator(self) -> Generator:
+        return Generator(PCG64(self))  # type: ignore[arg-type]
+
 
 def generator(name: str) -> Generator:
-    return Generator(PCG64(_Hashed(name.encode())))  # type: ignore[arg-type]
+    return HashedSeeds(name.encode()).generator()
 
 
 def quick_generator(name: str) -> Generator:
     """Draws twice as fast. The older streams keep `generator`, since their points must stay as they are."""
-    return Generator(SFC64(_Hashed(name.encode())))  # type: ignore[arg-type]
+    return Generator(SFC64(HashedSeeds(name.encode())))  # type: ignore[arg-type]
 
 
-def is_unused(rng: Generator, name: str) -> bool:
-    """Whether `generator(name)` has neither been drawn from nor spawned others."""
+def is_unused(rng: Generator) -> bool:
+    """Whether one that `generator` made has neither been drawn from nor spawned others."""
     seeds = rng.bit_generator.seed_seq
-    spawned = isinstance(seeds, _Hashed) and seeds.children > 0
-    return not spawned and rng.bit_generator.state == generator(name).bit_generator.state
+    assert isinstance(seeds, HashedSeeds)
+    return not seeds.children and rng.bit_generator.state == seeds.generator().bit_generator.state
 
 
 def stream_name(scenario: str, seed: int) -> str:

@@ -34,6 +34,8 @@ class Chunk:
         gamma: the measured drift of the distribution since the step before, if it is known.
         delta: likewise, of the target.
         targets: with a concept class, the target at step t is targets[which[t]], until the next chunk.
+
+    But for `targets`, its arrays may be kept, so a source must not fill the same ones again.
     """
 
     first: int

@@ -60,7 +60,9 @@ class SpotChecks:
         while (cut := max(self.next_check - self.rows_done, done + (expected is not None))) < count:
             play_up_to(cut)
             with self.aside():
-                cut += _likely_mistake(learner, rows.between(cut, cut + min(self.gap // TRIES, COMPILED_LOOKS)))
+                cut += _likely_mistake(
+                    learner, rows.between(cut, cut + min(self.gap // TRIES, COMPILED_LOOKS))
+                )
             play_up_to(cut)
             if rows.answers[cut] != NOT_ASKED:
                 with self.aside():

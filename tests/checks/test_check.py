@@ -271,7 +271,7 @@ def test_no_peeker_reaches_a_leaderboard():
 def test_a_learner_is_tried_on_the_adversary_that_is_named(write):
     class ForData(Learner):
         def __init__(self, task):
-            if task.setting != "unknown":
+            if task.features != ("x",):
                 raise drifbench.NotApplicable("it wants real data")
 
         predict, learn = (lambda self, x: 0), (lambda self, x, y: None)

@@ -11,7 +11,7 @@ from drifbench.engine.routes import fastest, sees_whole_rows
 from drifbench.errors import RuleError
 from drifbench.model.labels import as_labels
 from drifbench.model.learner import CompiledLearner, Learner
-from drifbench.model.types import Labels
+from drifbench.model.types import UNLABELLED, Labels
 
 CHECKS = 24  # in a trial, unless their gap would leave these limits
 LEAST_GAP, MOST_GAP = 40, 8192
@@ -68,7 +68,8 @@ class SpotChecks:
                 with self.aside():
                     (expected,) = as_labels([learner.predict(tuple(rows.xs[cut].tolist()))], 1, classes)
             self.tries += 1
-            if expected != rows.answers[cut] or self.tries == TRIES:  # a right prediction tells nothing
+            # A right prediction tells nothing, and a row without its label cannot show a look at that.
+            if (expected != rows.answers[cut] and rows.ys[cut] != UNLABELLED) or self.tries == TRIES:
                 self.next_check, self.tries = self._draw(), 0
         play_up_to(count)
         self.rows_done += count

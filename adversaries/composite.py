@@ -209,7 +209,7 @@ class Composite(Adversary):
             yield Block(targets, cells=distribution.cells, mass=ramp(*masses, waits - done, steps - done))
             done += len(targets)
 
-    def ranges(self) -> dict[str, str]:
+    def search_ranges(self) -> dict[str, str]:
         """What `attack` searches: every parameter that can make a difference under this budget."""
         idle = set()
         if self.concepts.d == 1:
@@ -220,7 +220,7 @@ class Composite(Adversary):
             idle |= {"grain", "rush"}
         return {name: values for name, values in RANGES.items() if name not in idle}
 
-    def starts(self) -> list[dict[str, float]]:
+    def search_starts(self) -> list[dict[str, float]]:
         """Known attacks, from which a search sets out."""
         tides = (True, False) if self.gamma else (True,)
         return [{**start, "tide": tide} for start in STARTS.values() for tide in tides]

@@ -1,0 +1,75 @@
+"""The table of `attack` or `tune`, for a terminal."""
+
+import shlex
+from collections.abc import Iterator
+
+import pandas as pd
+from rich.console import RenderableType
+from rich.segment import Segment, Segments
+
+from drifbench.render.terminal import table, text
+from drifbench.render.text import counted, figure, printable
+
+ROLES = {"found": "found by the search", "standard": "worst on standard"}
+CAVEATS = {
+    "short": "short: too few steps for this drift, so the start weighs too much. Raise --steps.",
+    "half seen": "half seen: recorded data is the same on every seed. The search saw only its first half, "
+    "but the figures cover all of it.",
+}
+
+
+def _measure(frame: pd.DataFrame) -> str:
+    return "ratio" if frame["ratio"].notna().iloc[0] else "error"
+
+
+def _table(frame: pd.DataFrame, names: list[str], title: str) -> Iterator[RenderableType]:
+    """Each row's name is in the first column, and its other words in the last."""
+    rows = []
+    for name, row in zip(names, frame.to_dict("records"), strict=True):
+        interval = "" if pd.isna(row["low"]) else f"{figure(row['low'])} to {figure(row['high'])}"
+        figures = [figure(row["error"]), figure(row["ratio"]), interval, f"{row['seeds']:,}"]
+        rows.append([name, *figures, row["flag"]])
+    yield table([f"<{title}", "error", "ratio", "95% interval", "seeds", "<"], rows)
+    for flag in frame["flag"].unique():
+        if flag in CAVEATS:
+            yield text(CAVEATS[flag], "yellow")
+
+
+def show_attack(frame: pd.DataFrame, learner: str, options: list[str]) -> Iterator[RenderableType]:
+    """`options` are those that `run` needs in order to repeat the finding."""
+    found, *others = frame.to_dict("records")
+    measure = _measure(frame)
+    yield text(f"The worst {measure} of {learner} is at least {figure(found[measure])}, on", "bold")
+    yield unbroken(found["spec"])
+    yield text(f"{found['description']}\n")
+    yield from _table(frame, [ROLES[role] for role in frame["role"]], "scenario")
+    for row in others:
+        yield text(f"The worst on standard is {row['spec']}.")
+    yield text(
+        f"\nConfirmed on {counted(found['seeds'], 'seed')} that the search never saw. To repeat it:", "dim"
+    )
+    yield unbroken(shlex.join(["drifbench", "run", "--only", "-l", learner, "-a", found["spec"], *options]))
+
+
+def show_tuning(frame: pd.DataFrame) -> Iterator[RenderableType]:
+    rows = frame.to_dict("records")
+    yield text("The best setting found is", "bold")
+    yield unbroken(rows[0]["spec"])
+    yield text("")
+    yield from _table(frame, [f"{row['role']}: {row['spec']}" for row in rows], "setting")
+    if _measure(frame) == "ratio":
+        for row in rows:
+            if row["scenario"]:
+                yield text(f"The {row['role']} setting does worst on {row['scenario']}.")
+    elif not rows[0]["scenario"] and rows[0]["seeds"]:
+        yield text("The error is the mean over the scenarios.")
+    yield text("\nThese were played after the choice, and are now rows of `drifbench leaderboard`.", "dim")
+
+
+def unbroken(words: str) -> RenderableType:
+    """A line that is left to the terminal to wrap, so that it can be copied whole."""
+    return Segments([Segment(f"  {printable(words)}\n")])
+
+
+def show_space(frame: pd.DataFrame) -> Iterator[RenderableType]:
+    yield table(["<parameter", "<values"], frame.to_numpy().tolist())

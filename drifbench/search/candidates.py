@@ -1,0 +1,83 @@
+"""From a setting to what plays it, and back to a spec that the user can type."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from drifbench import theory
+from drifbench.errors import InputError
+from drifbench.plan.catalog import Kind
+from drifbench.plan.entry import Entry, entries
+from drifbench.plan.plan import try_building
+from drifbench.plan.scenario import LEAST_PERIODS, Scenario, scenario
+from drifbench.plan.spec import Spec
+from drifbench.protocols import PROTOCOLS
+from drifbench.search.space import Space
+
+T = TypeVar("T")
+TRIES = 32
+WINDOWS = 100  # the shortest trial lasts so many of the best windows
+
+
+def _only_entry(given: object, kind: Kind) -> Entry:
+    entry, *others = entries(given, kind, Path(), PROTOCOLS if kind == "adversary" else ())
+    if others:
+        raise InputError(
+            f"A search takes one {kind}, but {entry.name} and {others[0].name} were both given. "
+            "Give one value for each parameter, or name one class as 'file.py::Class'."
+        )
+    entry.label = None  # every candidate would have the same
+    return entry
+
+
+def learner_of(setting: object) -> Entry:
+    entry = _only_entry(setting, "learner")
+    try_building(entry)
+    return entry
+
+
+def scenario_of(setting: Spec, steps: int | None) -> Scenario:
+    return scenario(_only_entry(setting, "adversary"), steps)
+
+
+def shortened(whole: Scenario, most_steps: int) -> Scenario:
+    return whole if whole.steps <= most_steps else scenario(whole.entry, most_steps)
+
+
+def trials_for(whole: Scenario, steps: int, seeds: range) -> tuple[Scenario, range]:
+    """About so many steps: one short trial, or whole ones on as many of these seeds as it takes."""
+    return shortened(whole, steps), seeds[: max(round(steps / whole.steps), 1)]
+
+
+def shortest_trial(whole: Scenario) -> int:
+    """The fewest steps that say something. Where the drift is not known, that is all of them."""
+    facts, source = whole.facts, whole.source
+    if facts.rate is None:
+        return whole.steps
+    window = theory.optimal_window(source.concepts.d, source.gamma, source.delta, source.setting) or 0
+    return min(max(WINDOWS * window, LEAST_PERIODS * (facts.period or 0), facts.episode or 0), whole.steps)
+
+
+def typical(space: Space, build: Callable[[Spec], T]) -> T:
+    """What is built from the middle of a space, or from elsewhere if that is refused."""
+    refusals = []
+    for point in [np.full(len(space.axes), 0.5), *np.random.default_rng(0).random((TRIES, len(space.axes)))]:
+        try:
+            return build(space.setting(point))
+        except InputError as error:
+            refusals.append(error)
+            if not space.axes:
+                break
+    raise refusals[0]
+
+
+def as_typed(setting: Spec, entry: Entry) -> Spec:
+    """The setting without what is at its default. Unlike the entry's own spec, it names the user's file."""
+    kept = {key: setting.parameters.get(key, value) for key, value in entry.shown.items()}
+    kept |= {key: setting.parameters[key] for key in entry.set_aside if key in setting.parameters}
+    if entry.label:
+        kept["label"] = entry.label
+    first = [key for key in ("d", "gamma", "delta") if key in kept]
+    return Spec(setting.what, **{key: kept[key] for key in [*first, *kept]})

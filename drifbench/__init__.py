@@ -51,6 +51,8 @@ if TYPE_CHECKING:
     from drifbench.model.types import Run as Run
     from drifbench.plan.spec import Spec as Spec
     from drifbench.results import Results as Results
+    from drifbench.search.attack import attack as attack
+    from drifbench.search.tune import tune as tune
 else:
     # Imported on first use, so that `drifbench --help` does not wait for NumPy.
     _HOMES = {
@@ -62,6 +64,8 @@ else:
         "adapters": ["Estimator"],
         "plan.spec": ["Spec"],
         "results": ["Results"],
+        "search.attack": ["attack"],
+        "search.tune": ["tune"],
         "model.adversary": ["Adversary"],
         "model.recording": ["Recording"],
         "model.source": ["Chunk", "Source", "StreamRequest"],

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import drifbench
-from drifbench.cli import catalog, plugins, read, run
+from drifbench.cli import catalog, plugins, read, run, search
 from drifbench.cli.options import say
 from drifbench.errors import InputError, RunError
 
@@ -21,6 +21,8 @@ app = typer.Typer(
 )
 for command in (run.run, read.leaderboard, read.rates, read.compare, read.gate, read.report, run.stream):
     app.command()(command)
+app.command()(search.attack)
+app.command()(search.tune)
 app.command("list")(catalog.listing)
 app.command()(plugins.new)
 app.command()(plugins.check)

@@ -1,9 +1,8 @@
 """Learners and scenarios as a worker holds them, and one seed's stream for one learner after another."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from drifbench.errors import NotApplicable
 from drifbench.model.entropy import seeded_entropy
@@ -17,6 +16,8 @@ from drifbench.model.stream import Stream
 from drifbench.plan.entry import Entry, active
 from drifbench.plan.plan import is_reference
 from drifbench.plan.protocols import protocols_of
+
+T = TypeVar("T")
 
 KEPT_BYTES = 64 << 20  # a larger stream is made anew for each learner, so that memory stays bounded
 _BYTES_BESIDE_POINT = 13  # two labels, a weight and whether the step is scored
@@ -78,16 +79,16 @@ class Feed:
     @property
     def varies_by_seed(self) -> bool:
         """Known after a pass."""
-        drawn = self.used_entropy or any(protocol.random for protocol in self.scenario.protocols)
-        return self.stream.source.seeded or drawn
+        if self.stream.source.seeded or self.used_entropy:
+            return True
+        return any(protocol.random for protocol in self.scenario.protocols)
 
     def open(self) -> Stream:
         """Gets ready for one pass of `chunks`."""
         if self.kept is not None:
             return self.stream
         scenario, self.in_source = self.scenario, True
-        with self._as_source("constructor"):
-            self.stream = Stream(scenario.entry.source(), self.name, self.steps, schema=scenario.schema)
+        self.stream = self._as_source(self._new_stream, "constructor")
         scenario.schema, self.in_source = self.stream.schema, False
         size = self.steps * (8 * len(scenario.schema.features) + _BYTES_BESIDE_POINT)
         if self.shared and size <= KEPT_BYTES:
@@ -102,21 +103,22 @@ class Feed:
         chunks, done = iter(self.stream), 0
         while done < self.steps:
             self.in_source = True
-            with self._as_source(f"step {done}"):
-                chunk = next(chunks)
+            chunk = self._as_source(chunks.__next__, done)
             self.in_source = False
             done += len(chunk.ys)
             yield chunk
 
-    def _as_source(self, part: str) -> AbstractContextManager[None]:
-        return nullcontext() if self.scenario.trusted else self._as_plugin(part)
+    def _new_stream(self) -> Stream:
+        return Stream(self.scenario.entry.source(), self.name, self.steps, schema=self.scenario.schema)
 
-    @contextmanager
-    def _as_plugin(self, part: str) -> Iterator[None]:
-        """Makes its files importable, and even code that seeds nothing repeatable, whoever plays on it."""
+    def _as_source(self, work: Callable[[], T], part: object) -> T:
+        """For a plug-in, makes its files importable, and even code that seeds nothing repeatable."""
+        if self.scenario.trusted:
+            return work()
         with active(self.scenario.entry), seeded_entropy(f"{self.name} {part}") as entropy:
-            yield
+            result = work()
         self.used_entropy |= entropy.drawn
+        return result
 
     def seat(self, learner: Contestant) -> "Seat":
         """After `open`."""

@@ -30,12 +30,15 @@ def _absent(chunk: Chunk) -> tuple[bool, ...]:
 
 
 def _joined(chunks: list[Chunk]) -> Chunk:
-    def column(name: str) -> Any:
-        first = getattr(chunks[0], name)
-        if first is None or len(chunks) == 1:
-            return first
-        return np.concatenate([getattr(chunk, name) for chunk in chunks])
+    one = chunks[0]
+    if len(chunks) == 1:
+        return Chunk(one.first, one.xs, one.ys, one.best, one.scored, one.weight)
+    xs = np.concatenate([chunk.xs for chunk in chunks])
+    ys = np.concatenate([chunk.ys for chunk in chunks])
+    best = ys if one.best is one.ys else _column([chunk.best for chunk in chunks])
+    scored = _column([chunk.scored for chunk in chunks])
+    return Chunk(one.first, xs, ys, best, scored, _column([chunk.weight for chunk in chunks]))
 
-    ys = column("ys")
-    best = ys if chunks[0].best is chunks[0].ys else column("best")
-    return Chunk(chunks[0].first, column("xs"), ys, best, column("scored"), column("weight"))
+
+def _column(pieces: list[Any]) -> Any:
+    return None if pieces[0] is None else np.concatenate(pieces)

@@ -21,9 +21,9 @@ def replayed(content, options="target=label", name="data.csv"):
     return entry.source()
 
 
-def rows_of(source):
+def rows_of(source, *rng):
     """Its points, with words for nominal values and None for missing ones, and its labels."""
-    xs, ys = map(np.concatenate, zip(*source.examples(), strict=True))
+    xs, ys = map(np.concatenate, zip(*source.examples(*rng), strict=True))
 
     def shown(place, value):
         if np.isnan(value):

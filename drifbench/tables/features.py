@@ -109,7 +109,7 @@ class FeatureReader:
         key = self._table.key(place)
         return InputError(
             f"{self._table.title(place)}, row {value.first_row}: {value.word!r:.40} is not a number; "
-            f"mend it, leave the column out with ignore={key}, "
+            f"mend it (a missing value is ? or empty), leave the column out with ignore={key}, "
             f"or take its values as words with nominal={key}"
         )
 

@@ -50,8 +50,8 @@ def find_header(
     width = max(len(_without_trailing(row)) for row in rows[len(rows) // 2 :] if len(row) == usual)
 
     if present is False:
-        above = len(list(takewhile(lambda line: line.startswith("# "), lines)))
-        return Header(separator, None, width, numbers[above - 1] if above else 0)
+        remarks = list(takewhile(lambda at: _is_remark(lines[at], rows[at], width), range(len(rows))))
+        return Header(separator, None, width, numbers[remarks[-1]] if remarks else 0)
 
     top = range(min(len(rows), MOST_TITLE_ROWS))
     if naming := [at for at in top if name and _names_target(rows, at, name)]:
@@ -125,6 +125,11 @@ def _is_title(row: Row, width: int) -> bool:
     """Words that do not fill the table's width, as a header would."""
     spans, _ = _fullness(row, width)
     return not spans and sum(map(bool, row)) < max(width - 1, 2)
+
+
+def _is_remark(line: str, row: Row, width: int) -> bool:
+    """A comment, or a lone phrase above a table."""
+    return line.startswith("# ") or (len(row) == 1 and width > 2 and is_word(row[0]))
 
 
 def _column(rows: list[Row], place: int) -> list[str]:

@@ -19,8 +19,8 @@ NO_VALUE = -1
 
 
 def folded(word: str) -> float | str:
-    """What is left of a word when letter case and the spelling of a number make no difference."""
-    return meaning(unicodedata.normalize("NFKC", word).casefold())
+    """What is left of a word without its letter case, a final full stop or the spelling of a number."""
+    return meaning(unicodedata.normalize("NFKC", word).casefold().removesuffix("."))
 
 
 def sort_key(word: str) -> tuple[float, str, str]:

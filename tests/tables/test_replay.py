@@ -150,10 +150,16 @@ def test_a_saved_stream_is_replayed_as_it_was(name, cli):
         ("p,x,s\ne,x,y\ne,b,s\n", 0, [["x", "s"], ["x", "y"], ["b", "s"]], [1, 0, 0]),
         ("1,2,3\n4,5,6\n", 2, [[1, 2], [4, 5]], [0, 1]),
         ("39, State-gov, <=50K\n50, ?, >50K\n", -1, [[39, "State-gov"], [50, None]], [0, 1]),
+        (
+            "|1x3 Cross validator\n1, 2, >50K.\n3, 4, >50K\n5, 6, <=50K\n",
+            -1,
+            [[1, 2], [3, 4], [5, 6]],
+            [1, 1, 0],
+        ),
         ("?,,1,\n2,3,0,\n", -1, [[None, None], [2, 3]], [1, 0]),
         ("  1.5   2  1\n 10.5  12  0\n", -1, [[1.5, 2], [10.5, 12]], [1, 0]),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_without_a_header_keeps_its_first_row(content, target, points, labels, header):
     assert played(content, f"target={target}{header}") == (points, labels)

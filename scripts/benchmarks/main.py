@@ -9,6 +9,7 @@ import tempfile
 
 import commands
 import field
+import files
 import harness
 import steps
 import sweeps
@@ -21,6 +22,7 @@ SECTIONS = {
     "field": field.field,
     "classes": steps.classes,
     "plugins": steps.plugins,
+    "files": files.files,
     "commands": commands.commands,
     "study": commands.study,
     "memory": sweeps.memory,

@@ -65,6 +65,10 @@ def read(path):
     return timed(lambda: sum(1 for _ in stream.iter_csv(path, target="y", converters=converters)), len(rows))
 
 
+def read_arff(path, rows):
+    return timed(lambda: sum(1 for _ in stream.iter_arff(path, target="class")), int(rows))
+
+
 def rbf(steps):
     generator = synth.RandomRBFDrift(seed_model=1, seed_sample=1, n_classes=5, change_speed=1e-4)
     return timed(lambda: sum(y for _, y in generator.take(int(steps))), int(steps))

@@ -14,8 +14,9 @@ from drifbench.analysis.selection import name_of
 from drifbench.engine import preview, signals
 from drifbench.engine.engines import Engine, engine_for
 from drifbench.engine.head_start import expects_work
+from drifbench.engine.host import RayLost
 from drifbench.engine.options import RunOptions
-from drifbench.engine.pool import Pool, RayLost
+from drifbench.engine.pool import Pool
 from drifbench.engine.schedule import Schedule
 from drifbench.errors import InputError
 from drifbench.plan import plan as planning

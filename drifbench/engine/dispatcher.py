@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
-from typing import Any, Protocol
+from typing import Any
 
 import ray
 from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
@@ -15,6 +15,7 @@ from drifbench.engine import faults
 from drifbench.engine.actor import Actor
 from drifbench.engine.backlog import code_of
 from drifbench.engine.heartbeat import BETWEEN_TRIALS, Reading
+from drifbench.engine.host import RayHost, RayLost
 from drifbench.engine.player import Batch, Job
 from drifbench.engine.player_process import NO_ENTRIES, Lost, ProcessSettings, RunEntries, ShippedScenario
 from drifbench.engine.schedule import Schedule
@@ -28,27 +29,6 @@ LONGEST_IDLE = 30.0  # seconds, after which a cluster gets a worker's CPU back
 MOST_FAILED_STARTS = 5  # in a row, beyond one for each worker
 PIECE_BYTES = 8 << 20  # of a data file in one call
 POLL = 0.2  # seconds
-
-
-class RayHost(Protocol):
-    """What a run needs of the Ray that it plays on: a private one, or a cluster."""
-
-    shares_files: bool  # whether every worker is on this machine
-
-    def connect(self) -> None: ...
-
-    def actor_options(self) -> dict[str, Any]: ...
-
-    def variables(self) -> dict[str, str] | None:
-        """The environment of a trial; None for each node's own."""
-
-    def capacity(self, workers: int | None, schedule: Schedule) -> int:
-        """How many actors to have now, up to `workers`. Raises RunError if Ray has been lost."""
-
-    def release(self) -> None:
-        """The run has ended."""
-
-    def close(self) -> None: ...
 
 
 @dataclass(eq=False)
@@ -94,14 +74,20 @@ class Dispatcher:
     def run(self, host: RayHost) -> None:
         self.host = host
         self.settings = self._shared_settings()
+        head_is_lost = False
         try:
             while not self.schedule.finished:
                 self._grow(host.capacity(self.most_workers, self.schedule))
                 self._give_out_jobs()
                 self._take_answers()
+        except (RayLost, ConnectionError) as error:  # a client of ray:// gets the second
+            head_is_lost = True
+            if isinstance(error, RayLost):
+                raise
+            raise RayLost("The cluster's head is lost. Start it again, or name another.") from None
         finally:
-            self._put_back_workers()
-            host.release()
+            if not head_is_lost:
+                self._tidy_up()
 
     def status(self) -> Status:
         workers = list(self.workers)
@@ -125,6 +111,7 @@ class Dispatcher:
                 worker = self.idle.pop()
                 worker.idle_since = monotonic()
             else:
+                self.host.require_head()
                 worker = Worker(ray.remote(max_restarts=0, **self.host.actor_options())(Actor).remote())
                 self.calls[worker.actor.identify.remote()] = worker
             self.workers.append(worker)
@@ -167,7 +154,7 @@ class Dispatcher:
 
     def _await(self, call: Any) -> Any:
         while not ray.wait([call], timeout=POLL)[0]:
-            self.host.capacity(self.most_workers, self.schedule)  # which notices a lost head
+            self.host.require_head()
         return ray.get(call)
 
     def _take_answers(self) -> None:
@@ -243,9 +230,15 @@ class Dispatcher:
         raise RunError(f"Workers keep dying as they start. Ray says: {' '.join(lines):.600}")
 
     def _retire(self, worker: Worker) -> None:
+        self.host.require_head()
         ray.kill(worker.actor)
         self.workers.remove(worker)
         worker.job = None
+
+    def _tidy_up(self) -> None:
+        with suppress(RayLost, ConnectionError):  # there is then nothing left to tidy
+            self._put_back_workers()
+            self.host.release()
 
     def _put_back_workers(self) -> None:
         for worker in list(self.workers):

@@ -15,6 +15,7 @@ from subprocess import PIPE, Popen
 from typing import TYPE_CHECKING, Any
 
 from drifbench.engine import environment
+from drifbench.engine.host import RayLost
 from drifbench.engine.local_head import kill_descendants
 from drifbench.engine.signals import deferred
 from drifbench.errors import InputError, RunError
@@ -106,10 +107,13 @@ class LocalRay:
             self._closing.enter_context(environment.variables_set(self._privacy))
             self._closing.enter_context(ray_internals.on_loopback())
             self._closing.enter_context(ray_internals.quiet())
-            ray_internals.reread_settings()
             self._closing.callback(ray.shutdown)
             ray_internals.connect(address, self._folder)
             self._connected = True
+
+    def require_head(self) -> None:
+        if self._head.poll() is not None:
+            raise RayLost("Ray's own processes on this machine were killed, perhaps for lack of memory.")
 
     def actor_options(self) -> dict[str, Any]:
         return {"num_cpus": 0}  # so that a later run in the same pool may have more workers
@@ -120,6 +124,7 @@ class LocalRay:
 
     def capacity(self, workers: int | None, schedule: "Schedule") -> int:
         assert workers
+        self.require_head()
         return workers
 
     def release(self) -> None:

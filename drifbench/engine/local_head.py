@@ -68,9 +68,12 @@ def main(folder: str, workers: int) -> None:
             address = _start_ray(folder, workers)
         except Exception as error:
             print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
+            to_driver.close()
+            watcher.join()  # the driver has yet to read that from the folder
         else:
-            print(address, file=to_driver)
-    watcher.join()
+            print(address, file=to_driver, flush=True)
+            os.wait()  # for any of Ray's own processes to die, which none should
+    _end(folder)
 
 
 if __name__ == "__main__":

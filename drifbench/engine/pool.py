@@ -9,19 +9,16 @@ from itertools import count
 from typing import TYPE_CHECKING, ClassVar
 
 from drifbench.engine import local
+from drifbench.engine.host import RayHost
 from drifbench.engine.options import RunOptions
 from drifbench.engine.signals import deferred
 from drifbench.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from drifbench.engine.dispatcher import RayHost, Worker
+    from drifbench.engine.dispatcher import Worker
 
 THIS_MACHINE = "local"  # as Ray spells that address
 PROGRAMS_RAY = "this program's Ray"  # in place of an address
-
-
-class RayLost(RunError):
-    """The head of the Ray that a run plays on is gone."""
 
 
 class Pool:
@@ -93,7 +90,7 @@ class Pool:
         return address or _default_address()
 
     @contextmanager
-    def hosting(self, address: str, workers: int | None) -> Iterator["RayHost"]:
+    def hosting(self, address: str, workers: int | None) -> Iterator[RayHost]:
         """Its Ray, for one run at a time. A cluster has been joined; a private Ray may still be starting."""
         with self._playing:
             if self._host_address != address:

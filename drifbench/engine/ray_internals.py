@@ -7,6 +7,7 @@ oldest for which the same holds on this machine.
 
 import logging
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
 from pathlib import Path
@@ -14,6 +15,14 @@ from pathlib import Path
 import ray
 from ray._private import node, ray_constants, utils, worker
 
+from drifbench.engine.environment import variables_set
+from drifbench.engine.signals import reinstall
+
+_DRIVER_SETTINGS = {
+    "RAY_gcs_server_port_wait_time_s": "2",  # tries to reach the head, of which it would make 20
+    # So many seconds after losing the head, Ray aborts the whole process, be it a notebook.
+    "RAY_gcs_rpc_server_reconnect_timeout_s": "100000000",
+}
 HEAD_RESOURCE = "node:__internal_head__"  # which only the head node has
 
 logging.getLogger("ray.widgets.util").setLevel(logging.WARNING)  # or a notebook is asked for ipywidgets
@@ -68,6 +77,8 @@ def quiet() -> AbstractContextManager[None]:
 def connect(address: str, empty_folder: Path) -> None:
     """`ray.init`, without its side effects on the program and on the workers."""
     with ExitStack() as stack:
+        stack.enter_context(variables_set(_DRIVER_SETTINGS))
+        reread_settings()
         # It would take over SIGTERM, on which a run saves its rows.
         stack.enter_context(_replaced(utils, "set_sigterm_handler", _do_nothing))
         # Under `uv run`, it would upload the working folder and build an environment for each worker.
@@ -75,3 +86,4 @@ def connect(address: str, empty_folder: Path) -> None:
         # It would put the working folder on the workers' import path, where a random.py hides Python's.
         stack.enter_context(chdir(empty_folder))
         ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    reinstall(signal.SIGTERM)  # Ray's native handler would print a stack dump first

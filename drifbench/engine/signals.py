@@ -12,7 +12,7 @@ class Terminated(KeyboardInterrupt):
 
 
 @contextmanager
-def _handled(handler: Callable[[int, Any], object], *numbers: int) -> Iterator[None]:
+def _handled(handler: Callable[[int, Any], object] | signal.Handlers, *numbers: int) -> Iterator[None]:
     main = threading.current_thread() is threading.main_thread()  # no other thread may set a handler
     before = {number: signal.signal(number, handler) for number in numbers if main}
     try:
@@ -20,6 +20,12 @@ def _handled(handler: Callable[[int, Any], object], *numbers: int) -> Iterator[N
     finally:
         for number, previous in before.items():
             signal.signal(number, previous or signal.SIG_DFL)
+
+
+def reinstall(number: int) -> None:
+    """Puts Python's handler back in place of one that native code has set."""
+    with _handled(signal.SIG_IGN, number):
+        pass
 
 
 @contextmanager

@@ -117,6 +117,6 @@ def test_an_address_that_does_not_answer_is_refused(cli):
     with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as web:
         web.finish_request = lambda request, _: (request.recv(99), request.sendall(b"HTTP/1.1 400"))
         threading.Thread(target=web.handle_request).start()
-        assert "is a web server" in cli("run", "smoke", "--address", f"127.0.0.1:{web.server_port}")[2]
+        assert "is a web server at" in cli("run", "smoke", "--address", f"127.0.0.1:{web.server_port}")[2]
     assert "HOST:PORT" in cli("run", "smoke", "--address", "nonsense")[2]
     assert "holds no results" in cli("leaderboard")[2]

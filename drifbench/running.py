@@ -92,7 +92,7 @@ def run(  # type: ignore[misc]
     seed_range = None if seeds is None else suites.seed_range(seeds)
     step_count = None if steps is None else suites.step_count(steps)
     refuse_unwritable(folder)
-    learners, adversaries = _listed(learners), _listed(adversaries)
+    learners, adversaries = listed(learners), listed(adversaries)
     with Pool() as pool:
         if not (inline or dry_run) and expects_work(folder, [suite, *learners, *adversaries]):
             pool.start_early(workers, address)
@@ -102,7 +102,7 @@ def run(  # type: ignore[misc]
         if dry_run:
             todo = _outstanding(plan, folder)
             return preview.dry_run(plan, todo.missing, todo.not_applicable)
-        command = _command(suite, learners, only, adversaries, seed_range, step_count)
+        command = command_line(suite, learners, only, adversaries, seed_range, step_count)
         display.describe_sources(plan)
         return play(plan, folder, options, display, command)
 
@@ -147,12 +147,12 @@ def _play_and_save(
     display.finished(schedule, folder)
 
 
-def _listed(given: Any) -> list[Any]:
+def listed(given: Any) -> list[Any]:
     """One spec stands for a list of one."""
     return list(given) if type(given) in (list, tuple) or isinstance(given, Iterator) else [given]
 
 
-def _command(
+def command_line(
     suite: Place,
     learners: list[object],
     only: bool,

@@ -22,8 +22,8 @@ from drifbench.plan.scenario import Scenario
 from drifbench.plan.spec import Spec, as_spec
 from drifbench.render.text import counted, roughly
 from drifbench.results import Place
-from drifbench.running import _command as command_line
-from drifbench.running import _listed as listed
+from drifbench.running import command_line as command_line
+from drifbench.running import listed as listed
 from drifbench.search import confirmation, session
 from drifbench.search.candidates import as_typed, learner_of, shortened, shortest_trial, trials_for, typical
 from drifbench.search.evaluator import Evaluator, Pairing

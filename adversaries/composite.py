@@ -51,11 +51,11 @@ STARTS = {
     "random walk": {"size": 0.02, "duty": 1},
     "sweep": SWEEP,
     "saved-up jumps": {"size": 25, "stagger": 0},
-    "glides and flips": {"size": 100, "track": 40},
+    "glides and flips": {"size": 100, "track": 30},
     "there and back": {"size": 1, "duty": 1, "back": 1},
     "small tracks": {"track": 2},
     "twins": SWEEP | {"trap": 6},
-    "comb": SWEEP | {"trap": 12, "grain": 1, "warp": 30, "skew": 0.15},
+    "comb": SWEEP | {"duty": 0, "trap": 12, "grain": 1, "warp": 30, "skew": 0.15},
 }
 
 

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from drifbench import kernel
-from drifbench.model.types import Floats
+from drifbench import Floats, kernel
 
 from ._tracks import Tracks  # noqa: TID251
 

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from drifbench import Ramp, theory
+from drifbench import Bools, Floats, Ints, Ramp, theory
 from drifbench.concepts import Segments
-from drifbench.model.types import Bools, Floats, Ints
 
 TRACK_CELLS = 32
 MOST_ATOMS = 2**20  # in a cell, so that neighbours stay far more than a rounding error apart

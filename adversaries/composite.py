@@ -7,9 +7,8 @@ import numpy as np
 from annotated_types import Interval
 from numpy.random import Generator
 
-from drifbench import Adversary, Block, Ramp, step_ranges, theory
+from drifbench import Adversary, Block, Dimension, Drift, Ramp, step_ranges, theory
 from drifbench.concepts import Thresholds
-from drifbench.model.types import Dimension, Drift
 
 from ._legs import Motion, Style  # noqa: TID251
 from ._tracks import Distribution, Level, Tracks, atom_counts, ramp, track_edges  # noqa: TID251

@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from drifbench.adversaries.composite import STARTS
 
 import drifbench
 from drifbench import Spec
-from drifbench.adversaries.composite import STARTS
 
 PLANTED = Path(__file__).parents[1] / "tests" / "planted.py"
 FAR = 10**10  # seeds from a multiple of this on give the search other seeds too
@@ -25,7 +25,9 @@ def flaws():
     for name in ("Sound", "Blind", "Upward", "Sleepy"):
         learner = f"{PLANTED}::{name}"
         found, standard = drifbench.attack(learner, **quietly()).itertuples()
-        board = drifbench.run(learners=learner, only=True, adversaries=starts, **quietly(seeds=5)).leaderboard()
+        board = drifbench.run(
+            learners=learner, only=True, adversaries=starts, **quietly(seeds=5)
+        ).leaderboard()
         print(f"{name}: standard {standard.ratio:.2f}, starts {board['ratio'].max():.2f}, ", end="")
         print(f"found {found.ratio:.2f} on {found.spec}", flush=True)
 
@@ -44,7 +46,9 @@ def against_grid(ranges, grid, repeats=5, **suite):
         seeds = range(repeat * FAR, repeat * FAR + suite["seeds"])
         winner = drifbench.tune(ranges, effort=effort, **quietly(**suite | {"seeds": seeds}))["spec"][0]
         excess.append(worst_ratios(winner, **suite)[0].item() / ratios.min() - 1)
-    print(f"{ranges.rpartition('::')[2]} on {suite}: the best of {len(ratios)} is {ratios.min():.3f}; ", end="")
+    print(
+        f"{ranges.rpartition('::')[2]} on {suite}: the best of {len(ratios)} is {ratios.min():.3f}; ", end=""
+    )
     print("the winners are off by", ", ".join(f"{share:+.1%}" for share in excess), flush=True)
 
 
@@ -55,22 +59,28 @@ def tuning():
     against_grid("windowed-erm(window=5..5000)", windows, suite="smoke", seeds=10)
 
     momentum = f"{PLANTED}::Momentum"
-    axes = {"gain": np.linspace(0.5, 3, 6), "push": np.geomspace(1e-4, 1, 6), "memory": np.geomspace(2, 2e4, 6)}
+    axes = {
+        "gain": np.linspace(0.5, 3, 6),
+        "push": np.geomspace(1e-4, 1, 6),
+        "memory": np.geomspace(2, 2e4, 6),
+    }
     grid = Spec(momentum, **{name: values.tolist() for name, values in axes.items()})
     against_grid(f"{momentum}(gain=0.5..3, push=1e-4..1, memory=2.0..20000)", grid, **one | {"seeds": 5})
 
 
 def coverage(repeats=200):
     """Whole attacks on a family whose settings are all equally hard, where the best seen overstates most."""
-    family, steps = "composite(delta=1e-3, size=10, spread=1, {})", 5000
-    fixed = dict(skew=1, shift=0, track=1000, dust=1, warp=1, grain=0, trap=0, tilt=1, lean=1, keep=0.5)
-    fixed |= dict(back=0, duty=0, stagger=1, rest=0.5, calm=1, relay=0)
-    family = family.format(", ".join(f"{name}={value}" for name, value in fixed.items()))  # `spell` is idle
+    # Without a calm, `spell` changes only the seeds.
+    fixed = dict.fromkeys(("skew", "dust", "warp", "tilt", "spread", "lean", "stagger", "calm"), 1)
+    fixed |= dict.fromkeys(("shift", "grain", "trap", "back", "duty", "relay"), 0)
+    family, steps = Spec("composite", delta=1e-3, size=10, track=1000, keep=0.5, rest=0.5, **fixed), 5000
     truth = worst_ratios("conservative", adversaries=family, seeds=20_000, steps=steps)[0].item()
     covered = 0
     for repeat in range(1, repeats + 1):
         seeds = range(repeat * FAR, repeat * FAR + 20)
-        found = drifbench.attack("conservative", family, effort=16 * steps, **quietly(seeds=seeds, steps=steps))
+        found = drifbench.attack(
+            "conservative", family, effort=16 * steps, **quietly(seeds=seeds, steps=steps)
+        )
         covered += found["low"][0] <= truth <= found["high"][0]
     print(f"{covered} of {repeats} intervals hold the true ratio, {truth:.4f}")
 

@@ -36,11 +36,12 @@ class Upward(_Follower):
 
 
 class Sleepy(_Follower):
-    """After a while without a mistake, it stops learning for as long again."""
+    """After a while without a mistake, it stops learning for a while."""
 
     def __init__(self, task):
         super().__init__(task)
-        self.calm = self.nap = round(4 * (task.d / task.delta) ** 0.5)
+        window = (task.d / task.delta) ** 0.5
+        self.calm, self.nap = round(4 * window), round(12 * window)
 
 
 @kernel

@@ -16,7 +16,7 @@ from drifbench.model.types import Floats
 from drifbench.plan.spec import Spec
 from drifbench.search.space import Space
 
-# How the effort is divided. Where nothing can be simplified, that share goes to the other stages.
+# How the effort is divided. Where nothing can be simplified, that share goes to refining.
 EXPLORING, REFINING, SIMPLIFYING, PLAY_OFF = 0.3, 0.3, 0.15, 0.25
 LEAST_UNITS = 4  # of effort: with less, two settings cannot be compared twice
 CUT = 3  # a round of a race keeps one setting in so many
@@ -24,7 +24,8 @@ MOST_POINTS = 1024  # in the first round; more effort then goes to longer trials
 FINALISTS = 3
 GENERATIONS = 12  # the least of CMA-ES that is worth a second start, or a longer trial
 MOST_GENERATIONS = 30
-STEP = 0.15  # CMA-ES's first step, in the unit cube
+LONGEST_STEP = 0.15  # CMA-ES starts with this step in the cube, or with the Sobol points' spacing if less
+EARLY_SHARE = 0.65  # of exploring, before the starting points join in
 PARSIMONY = 0.001  # the share of its score that a setting gives up for each parameter off its default
 
 
@@ -80,12 +81,14 @@ class Search:
         if grid := self.space.every_point(most=min(int(units / 3), MOST_POINTS)):
             return self._settings(self._ranking(grid, units))
         simplifies = not np.isnan(self.plain).all()
-        if not simplifies:
-            units /= 1 - SIMPLIFYING
-        explored = self._explore(EXPLORING * units)
+        refining = REFINING if simplifies else REFINING + SIMPLIFYING
+        early = EXPLORING * units * (EARLY_SHARE if self.starts else 1)
+        points = self._spread(early)
+        explored = self._explore(points, early, EXPLORING * units - early)
         if not explored:
             return []
-        entrants = explored + self._refine(explored, REFINING * units)
+        spacing = len(points) ** (-1 / len(self.space.axes))
+        entrants = explored + self._refine(explored, min(spacing, LONGEST_STEP), refining * units)
         if not simplifies:
             return self._settings(self._ranking(entrants, PLAY_OFF * units))
         finalists = self._race(entrants, PLAY_OFF * units / 2, keep=1)
@@ -115,17 +118,19 @@ class Search:
             axis.number for axis in axes if axis.at(point[axis.number]) != axis.at(self.plain[axis.number])
         ]
 
-    def _explore(self, units: float) -> list[Floats]:
-        """The starts skip the first rounds, whose short trials could drop one by chance."""
-        early = 0.65 * units if self.starts else units
-        count = min(max(int(early / 2), 2), MOST_POINTS)
-        sobol = qmc.Sobol(len(self.space.axes), seed=0).random_base2(math.ceil(math.log2(count)))[:count]
-        if not self.starts:
-            return self._race(list(sobol), units, keep=FINALISTS)
-        survivors = self._race(list(sobol), early, keep=math.ceil(count / CUT**3))
-        return self._race(self.starts + survivors, units - early, keep=FINALISTS)
+    def _spread(self, units: float) -> list[Floats]:
+        """As many even points as a race can afford."""
+        count = min(max(int(units / 2), 3), MOST_POINTS)
+        return list(qmc.Sobol(len(self.space.axes), seed=0).random_base2(math.ceil(math.log2(count)))[:count])
 
-    def _refine(self, origins: Sequence[Floats], units: float) -> list[Floats]:
+    def _explore(self, points: list[Floats], early_units: float, late_units: float) -> list[Floats]:
+        """The starts skip the early rounds, whose short trials could drop one by chance."""
+        if not self.starts:
+            return self._race(points, early_units, keep=FINALISTS)
+        survivors = self._race(points, early_units, keep=math.ceil(len(points) / CUT**3))
+        return self._race(self.starts + survivors, late_units, keep=FINALISTS)
+
+    def _refine(self, origins: Sequence[Floats], step: float, units: float) -> list[Floats]:
         """CMA-ES from one origin or several. Gives its late means, and its last generations' best."""
         axes = len(self.space.axes)
         size = 4 + int(4 * math.log(axes))
@@ -134,7 +139,7 @@ class Search:
         generations = min(int(units / (chains * size * each)), MOST_GENERATIONS)
         each = max(int(units / (chains * size * max(generations, 1))), 1)
         # Unbounded, and clipped afterwards: the best setting often lies on a face of the cube.
-        optimisers = [CMA(origin.copy(), STEP, seed=1, population_size=size) for origin in origins[:chains]]
+        optimisers = [CMA(origin.copy(), step, seed=1, population_size=size) for origin in origins[:chains]]
         found = []
         for generations_left in range(generations, 0, -1):
             asked = np.array([[optimiser.ask() for _ in range(size)] for optimiser in optimisers])
@@ -142,7 +147,7 @@ class Search:
             settings = self._settings(list(points.reshape(-1, axes)))
             scores = self.contest.scores(self.contest.losses(settings, each)).reshape(chains, size)
             # It goes by ranks alone. Straying from the cube costs a rank for each first step.
-            ranks = scores.argsort(kind="stable").argsort() + np.linalg.norm(asked - points, axis=2) / STEP
+            ranks = scores.argsort(kind="stable").argsort() + np.linalg.norm(asked - points, axis=2) / step
             for chain, optimiser in enumerate(optimisers):
                 optimiser.tell(list(zip(asked[chain], ranks[chain], strict=True)))
                 if generations_left <= 3:

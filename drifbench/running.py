@@ -22,6 +22,7 @@ from drifbench.errors import InputError
 from drifbench.plan import plan as planning
 from drifbench.plan import suite as suites
 from drifbench.plan.plan import Plan
+from drifbench.plan.rows import Rows
 from drifbench.plan.spec import Spec
 from drifbench.record import Refusal
 from drifbench.render.progress import Progress
@@ -110,7 +111,13 @@ def run(  # type: ignore[misc]
 def play(plan: Plan, folder: Path, options: RunOptions, display: Progress, command: str) -> Results:
     """Plays and stores the trials of a plan that the folder does not yet hold."""
     todo = _outstanding(plan, folder)
-    schedule = Schedule(plan, lambda rows: writer.add(rows), todo.missing, todo.failed, todo.works)
+
+    def save(rows: Rows) -> None:
+        if plan.settle(rows.trials):
+            writer.revise(plan.record)
+        writer.add(rows)
+
+    schedule = Schedule(plan, save, todo.missing, todo.failed, todo.works)
     with signals.terminable(), ExitStack() as stack:
         # First, so that a refused address leaves no record of a run.
         engine = stack.enter_context(engine_for(schedule, options)) if schedule.waiting else None
@@ -125,7 +132,9 @@ def play(plan: Plan, folder: Path, options: RunOptions, display: Progress, comma
 
 
 def _outstanding(plan: Plan, folder: Path) -> Outstanding:
-    return outstanding(ResultStore([folder]), plan.record())
+    store = ResultStore([folder])
+    plan.resume(store.runs.values())
+    return outstanding(store, plan.record())
 
 
 def _play_and_save(
@@ -142,9 +151,13 @@ def _play_and_save(
         raise
     finally:
         with signals.deferred():
+            if schedule.plan.versions.finish():
+                writer.revise(schedule.plan.record)
             writer.close(Refusal(*pair, reason) for pair, reason in schedule.not_applicable.items())
         display.conclude(schedule)
     display.finished(schedule, folder)
+    for name in schedule.plan.versions.changed_files():
+        display.say(f"{name} changed during the run. Run again, to replay the trials that read it.", "yellow")
 
 
 def listed(given: Any) -> list[Any]:

@@ -22,7 +22,7 @@ MOST_TRIALS = 20_000  # in a batch
 
 def code_of(entry: Entry) -> str:
     """Identifies the user's code that an entry runs, at its present version; BUILT_IN if there is none."""
-    return " ".join(plugin.bundle.digest + plugin.home for plugin in entry.plugins if plugin.home)
+    return " ".join(plugin.version.code for plugin in entry.plugins if plugin.home)
 
 
 class _Grid(NamedTuple):

@@ -1,9 +1,10 @@
 """Plays jobs, which are batches of trials. This is all that a worker does, on Ray or inline."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from time import monotonic
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from drifbench.errors import RunError
 from drifbench.measures.error import Curves
 from drifbench.model.source import Chunk
 from drifbench.model.types import Floats, Ints
+from drifbench.plan import watch
 from drifbench.plan.entry import active
 from drifbench.plan.rows import CURVES, FIGURES, Ragged, Rows
 
@@ -36,6 +38,7 @@ class Batch(NamedTuple):
     rows: Rows
     faults: dict[int, Fault]  # by place
     seconds: Floats
+    reads: Mapping[str, list[watch.Read]] = MappingProxyType({})  # what plug-ins have newly read
 
 
 class _Row(NamedTuple):
@@ -87,7 +90,7 @@ class Player:
             if monotonic() > deadline:
                 break
         self.feed = None
-        return Batch(_as_rows(job.trials[: len(rows)], rows, found), found, np.array(seconds))
+        return Batch(_as_rows(job.trials[: len(rows)], rows, found), found, np.array(seconds), watch.drain())
 
     def _trial(self, scenario_number: int, learner_number: int, seed: int, shared: bool) -> _Row:
         if scenario_number not in self.scenarios or learner_number not in self.learners:

@@ -127,6 +127,7 @@ class Schedule:
     def complete(self, job: Job, batch: Batch) -> None:
         """Takes in the rows of the job's first trials, or of all."""
         rows = batch.rows
+        self.plan.versions.note(batch.reads)
         self._jobs_under_way[self.group_of(job)] -= 1
         self._backlog.put_back(job.trials[len(rows.trials) :])
         self.estimates.observe(rows.trials, batch.seconds)

@@ -14,11 +14,14 @@ class DataFile(NamedTuple):
     digest: str
 
     @classmethod
-    def at(cls, path: Path) -> Self:
+    def at(cls, given: Path, folder: Path = Path()) -> Self:
+        path = folder / os.path.expanduser(given)  # noqa: PTH111 (pathlib raises for an unknown ~user)
         try:
             return cls(path.absolute(), fingerprint.of_file(path.absolute()))
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+        except ValueError:
+            raise InputError(f"{str(path)!r:.200} is not a path.") from None
 
     @property
     def copy(self) -> Path:

@@ -1,25 +1,32 @@
-"""Classes and objects that are passed from Python: fingerprinted and sent as they are in memory.
+"""A digest of a class or an object that is passed from Python, as it is in memory.
 
-A pickle would not do as a fingerprint: its bytes vary from one process to the next.
+Its source would not do, since a notebook may have changed it since. Nor would a pickle, whose bytes vary
+from one process to the next.
 """
 
 import dis
-import io
-import linecache
-import marshal
+import gc
+import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
-from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from drifbench.plan import fingerprint
 from drifbench.plan.bundle import IGNORED, Bundle
 
-_BOOKKEEPING = {"__module__", "__dict__", "__weakref__", "__slotnames__", "__firstlineno__", "_abc_impl"}
+_BOOKKEEPING = {
+    "__dict__",
+    "__firstlineno__",
+    "__module__",
+    "__slotnames__",
+    "__weakref__",
+    "_abc_impl",
+}
+_LOOKUPS_BY_TEXT = {"eval", "exec", "globals"}
 
 
 class Survey:
@@ -32,6 +39,8 @@ class Survey:
         self._known: dict[int, tuple[object, str]] = {}  # holds the object, so that its id stays its own
 
     def digest(self, value: object) -> str:
+        if type(value) is str:
+            self.bundle.words.add(value)
         if value is None or type(value) in (bool, int, float, complex, str, bytes):
             return repr(value)
         if id(value) in self._open:
@@ -44,6 +53,8 @@ class Survey:
 
     def _parts(self, value: object) -> Iterator[str | bytes]:
         yield type(value).__name__
+        if value is os.environ:  # the variables that it reads are watched
+            return
         if isinstance(value, set | frozenset):
             yield from sorted(map(self.digest, value))
         elif type(value) is np.ndarray and value.dtype != object:
@@ -54,14 +65,22 @@ class Survey:
             yield from map(self.digest, self._contents(value))
 
     def _is_own(self, value: ModuleType | type | FunctionType) -> bool:
-        home = value.__name__ if isinstance(value, ModuleType) else value.__module__ or "__main__"
-        module = sys.modules.get(home)
-        if home == "__main__" or module is None:
+        """Whether its contents matter, rather than just its name and its library's version."""
+        if isinstance(value, FunctionType):
+            # `functools.wraps` gives a function another's name and module, but not its code or its globals.
+            named, written = value.__module__, value.__globals__.get("__name__")
+            return any([self._is_users(named), self._is_users(written), "<" in value.__qualname__])
+        if isinstance(value, ModuleType):
+            return self._is_users(value.__name__)
+        return _is_jitclass(value) or self._is_users(value.__module__) or "<" in value.__qualname__
+
+    def _is_users(self, module: str | None) -> bool:
+        if module is None or module == "__main__" or module not in sys.modules:
             return True
-        if home.partition(".")[0] in IGNORED or not _is_users(home):
-            self.bundle.gather(home.partition(".")[0])
-            return "<" in getattr(value, "__qualname__", "")  # made in a function: its closure matters
-        self.own.add(home)
+        if module.partition(".")[0] in IGNORED or not _lies_with_user(module):
+            self.bundle.gather(module if module.startswith("drifbench") else module.partition(".")[0])
+            return False
+        self.own.add(module)
         return True
 
     def _contents(self, value: object) -> Iterator[object]:
@@ -71,37 +90,66 @@ class Survey:
             yield from value.items()
         elif isinstance(value, ModuleType):
             yield from (item for item in vars(value).items() if not item[0].startswith("__"))
+        elif isinstance(value, type) and _is_jitclass(value):
+            yield from (value.__bases__, str(vars(value)["class_type"].struct))
         elif isinstance(value, type):
             yield from (value.__name__, value.__bases__)
             yield from sorted(item for item in vars(value).items() if item[0] not in _BOOKKEEPING)
         elif isinstance(value, FunctionType):
-            yield from (value.__code__, value.__defaults__, value.__kwdefaults__)
-            yield [cell.cell_contents for cell in value.__closure__ or ()]
-            for step in _instructions(value.__code__):
-                if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                    yield value.__globals__.get(step.argval)
-                elif step.opname == "IMPORT_NAME":
-                    self.bundle.gather(step.argval)
+            yield from self._of_function(value)
         elif isinstance(value, CodeType):
             yield from (value.co_code, value.co_consts, value.co_names, value.co_varnames)
         elif isinstance(value, property):
             yield from (value.fget, value.fset)
-        elif hasattr(type(value), "py_func") or isinstance(value, staticmethod | classmethod):
-            yield getattr(value, "__wrapped__", None)
+        elif isinstance(value, staticmethod | classmethod):
+            yield value.__wrapped__
+        elif type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__"):
+            yield from (
+                value.__wrapped__,
+                getattr(value, "targetoptions", None),
+            )  # the rest differs by process
         else:
-            try:
-                reduced = value.__reduce_ex__(4)
-            except TypeError:  # a lock or an open file, whose state is no part of a definition
-                return
-            yield getattr(value, "__wrapped__", None)
-            yield from (list(part) if isinstance(part, Iterator) else part for part in reduced)
+            yield from _of_instance(value)
+
+    def _of_function(self, function: FunctionType) -> Iterator[object]:
+        code, names = function.__code__, function.__globals__
+        yield from (code, function.__defaults__, function.__kwdefaults__, vars(function))
+        for cell in function.__closure__ or ():
+            yield gc.get_referents(cell)  # empty while the variable is unset
+        if not self._is_users(names.get("__name__")):
+            return  # a decorator's wrapper: its globals are its library's
+        for step in _instructions(code):
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                yield names.get(step.argval)
+            elif step.opname == "IMPORT_NAME":
+                self.bundle.gather(step.argval)
+            elif isinstance(step.argval, str) and not _LOOKUPS_BY_TEXT.isdisjoint(code.co_names):
+                yield [names.get(word) for word in re.findall(r"\w+", step.argval)]
 
 
-def _is_users(home: str) -> bool:
+def _is_jitclass(cls: type) -> bool:
+    """numba makes one as a subclass of the user's."""
+    return type(cls).__name__ == "JitClassType"
+
+
+def _of_instance(value: object) -> Iterator[object]:
+    # What a ufunc or a cache wraps, or all that matters of an object that cannot be pickled, such as a lock.
+    functions = [part for part in gc.get_referents(value) if isinstance(part, FunctionType)]
+    try:
+        reduced = value.__reduce_ex__(4)
+    except Exception:
+        reduced = ""
+    if isinstance(reduced, str):  # it is pickled by name, or not at all
+        yield from (reduced, functions)
+        return
+    yield from (list(part) if isinstance(part, Iterator) else part for part in reduced)
+
+
+def _lies_with_user(module: str) -> bool:
     """A module inside a compiled extension has no file, so its package tells."""
-    file = getattr(sys.modules.get(home), "__file__", None)
+    file = getattr(sys.modules.get(module), "__file__", None)
     if file is None:
-        return "." not in home or _is_users(home.rpartition(".")[0])
+        return "." not in module or _lies_with_user(module.rpartition(".")[0])
     return file.endswith(".py") and not fingerprint.is_installed(Path(file))
 
 
@@ -110,23 +158,3 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _instructions(inner)
-
-
-def dumps(value: object) -> bytes:
-    _Pickler(file := io.BytesIO()).dump(value)
-    return file.getvalue()
-
-
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    """Sends code with its file's name and text, so that a worker's traceback shows the user's line."""
-
-    def reducer_override(self, value: object) -> Any:
-        if isinstance(value, CodeType):
-            return _code, (marshal.dumps(value), linecache.getlines(value.co_filename))
-        return super().reducer_override(value)
-
-
-def _code(marshalled: bytes, lines: list[str]) -> CodeType:
-    code: CodeType = marshal.loads(marshalled)
-    linecache.cache[code.co_filename] = 0, None, lines, code.co_filename  # without a time, it is kept
-    return code

@@ -32,24 +32,33 @@ class Parameter(NamedTuple):
 
 
 class Signature:
-    """The parameters of a constructor, after the first `skip`.
+    """The parameters of a constructor, apart from the task.
 
     Values for other libraries' classes go unchecked and unconverted: they check their own, and may give 1
     and 1.0 different meanings.
     """
 
-    def __init__(self, name: str, cls: type, skip: int, checked: bool) -> None:
+    def __init__(
+        self, name: str, cls: type, takes_task: bool, checked: bool, supplied: Collection[str] = ()
+    ) -> None:
         self.name = name
+        self.supplied = supplied  # each trial fills these in, unless they are given
         self.parameters: dict[str, Parameter] = {}
         self._adapters: dict[str, TypeAdapter[Any]] = {}
-        listed = list(inspect.signature(cls).parameters.values())
-        if skip and not (listed and (listed[0].name == "task" or listed[0].default is REQUIRED)):
+        try:
+            listed = list(inspect.signature(cls).parameters.values())
+        except ValueError:
+            raise InputError(f"{name} has no signature, so a spec cannot give it parameters.") from None
+        if takes_task and not (listed and (listed[0].name == "task" or listed[0].default is REQUIRED)):
             raise InputError(f"{name} must take the task first: def __init__(self, task, ...).")
         self.open = any(parameter.kind == parameter.VAR_KEYWORD for parameter in listed)
-        for parameter in listed[skip:]:
+        for parameter in listed[1:] if takes_task else listed:
             if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
                 annotation = _annotation(cls, parameter) if checked else Any
                 self.parameters[parameter.name] = Parameter(parameter.default, annotation)
+        self.defaults = {
+            key: one.default for key, one in self.parameters.items() if one.default is not REQUIRED
+        }
 
     def check(self, given: Mapping[str, Any], unbuilt: Collection[str]) -> dict[str, Any]:
         """The given values, each converted to its parameter's type but for those that are not yet built."""
@@ -57,7 +66,7 @@ class Signature:
             if key not in self.parameters and not self.open:
                 raise InputError(f"{self.name} has no parameter {key}. {suggest(key, self.parameters)}")
         for key, parameter in self.parameters.items():
-            if parameter.default is REQUIRED and key not in given:
+            if parameter.default is REQUIRED and key not in given and key not in self.supplied:
                 raise InputError(f"{self.name} needs a value for {key}: write {self.name}({key}=…).")
         return {key: value if key in unbuilt else self._convert(key, value) for key, value in given.items()}
 
@@ -94,6 +103,8 @@ class Signature:
         ]
 
     def is_default(self, key: str, value: Any) -> bool:
+        if key in self.supplied:
+            return value is None
         default, annotation = self.parameters.get(key, Parameter(REQUIRED, Any))
         plain = isinstance(value, int | float | str | tuple) and (
             annotation is not Any or type(value) is type(default)

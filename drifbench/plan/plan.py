@@ -2,22 +2,33 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from drifbench.errors import InputError
 from drifbench.model.learner import Reference
-from drifbench.model.seeds import generator
+from drifbench.model.types import Ints
+from drifbench.plan import watch
 from drifbench.plan.catalog import Kind
-from drifbench.plan.entry import Entry, active, entries
-from drifbench.plan.plugins import blame
+from drifbench.plan.entry import Entry
+from drifbench.plan.rows import LEARNER, SCENARIO
 from drifbench.plan.scenario import Scenario, definition, scenario
 from drifbench.plan.spec import MOST_SETTINGS, literal
 from drifbench.plan.suite import Group, Suite
+from drifbench.plan.sweep import entries, try_building
+from drifbench.plan.versions import Version, Versions, core_version
 from drifbench.protocols import PROTOCOLS
-from drifbench.record import Assignment, LearnerRecord, PlanRecord, PluginRecord, ScenarioRecord, as_value
+from drifbench.record import (
+    Assignment,
+    LearnerRecord,
+    PlanRecord,
+    PluginRecord,
+    RunRecord,
+    ScenarioRecord,
+    as_value,
+)
 
 DEFAULT_SEEDS = range(20)
 MOST_TRIALS = 100_000_000
@@ -33,6 +44,27 @@ class Plan:
     scenarios: list[Scenario] = field(default_factory=list)
     players: list[list[int]] = field(default_factory=list)
     seeds: list[range] = field(default_factory=list)
+    versions: Versions = field(default_factory=Versions)
+
+    def resume(self, runs: Iterable[RunRecord]) -> None:
+        """Takes up the versions of these earlier runs, oldest first, wherever their inputs are unchanged."""
+        for entry in (*self.learners, *(one.entry for one in self.scenarios)):
+            _share_versions(entry, self.versions)
+        self.versions.note(watch.drain())  # what sources read while they were tried
+        core = self.versions.share(core_version())
+        self.versions.resume(stored for run in runs for stored in run.inputs)
+        self.versions.settle([core])
+        for one in self.scenarios:
+            one.core = core.digest
+
+    def settle(self, trials: Ints) -> bool:
+        """To be called before the rows of these trials are saved. Returns whether the record has changed."""
+        return self.versions.settle(self._versions_in(trials))
+
+    def _versions_in(self, trials: Ints) -> Iterator[Version]:
+        learners = [self.learners[number] for number in set(trials[:, LEARNER].tolist())]
+        sources = [self.scenarios[number].entry for number in set(trials[:, SCENARIO].tolist())]
+        yield from (plugin.version for entry in learners + sources for plugin in entry.plugins)
 
     def record(self) -> PlanRecord:
         learners = tuple(
@@ -49,8 +81,18 @@ class Plan:
             entry.plugin.name: definition(entry) for entry in {e.plugin: e for e in every}.values()
         }
         return PlanRecord(
-            learners=learners, scenarios=scenarios, assignments=assignments, definitions=definitions
+            learners=learners,
+            scenarios=scenarios,
+            assignments=assignments,
+            definitions=definitions,
+            inputs=self.versions.record(),
         )
+
+
+def _share_versions(entry: Entry, versions: Versions) -> None:
+    for plugin in entry.plugins:
+        if plugin.importer:
+            plugin.version = versions.share(plugin.version)
 
 
 def is_reference(entry: Entry) -> bool:
@@ -66,6 +108,7 @@ def _described(entry: Entry, fingerprint: str) -> PluginRecord:
         built_in=not entry.plugin.home,
         fingerprint=fingerprint,
         version=entry.version,
+        origin=entry.plugin.version.origin,
         data_digests=tuple(file.digest for file in entry.files),
         parameters={key: as_value(value) for key, value in (entry.parameters | entry.shown).items()},
         shown=tuple(entry.shown),
@@ -120,7 +163,7 @@ def make(
 class _Maker:
     def __init__(self, suite: Suite) -> None:
         self.suite, self.plan = suite, Plan()
-        self.numbers: dict[str, int] = {}  # by fingerprint: a learner's or a scenario's place in the plan
+        self.numbers: dict[str, tuple[int, Entry]] = {}  # by fingerprint: the place, and the first entry
         self.pairs = self.trials = 0
 
     @contextmanager
@@ -142,6 +185,8 @@ class _Maker:
             with self.reading(source):
                 found += [(entry, source) for entry in entries(given, kind, folder, set_aside)]
             _limit(len(found), MOST_LEARNERS if kind == "learner" else MOST_SETTINGS, f"{kind} settings")
+        for entry, _ in found:
+            _share_versions(entry, self.plan.versions)
         return found
 
     def learners(self, specs: Sequence[object], from_suite: bool) -> list[Entry]:
@@ -151,16 +196,27 @@ class _Maker:
                 try_building(entry)
         return [entry for entry, _ in found]
 
+    def number(self, one: Entry | Scenario, entry: Entry, listed: Sized) -> int:
+        """Its place in the plan's list, which is the next if it is new.
+
+        The same thing twice is played once, under its label. Under two labels, it is played for each.
+        """
+        number, first = self.numbers.setdefault(one.fingerprint, (len(listed), entry))
+        if entry.label and first.label not in (None, entry.label):
+            entry.repeated = True
+            return self.number(one, entry, listed)
+        first.label = first.label or entry.label
+        return number
+
     def add(
         self, found: list[tuple[Entry, object]], learners: list[Entry], seeds: range, steps: int | None
     ) -> None:
         plan = self.plan
         players = []
         for entry in learners:
-            players.append(number := self.numbers.setdefault(entry.fingerprint, len(plan.learners)))
+            players.append(number := self.number(entry, entry, plan.learners))
             if number == len(plan.learners):
                 plan.learners.append(entry)
-            plan.learners[number].label = entry.label or plan.learners[number].label
         self.pairs += len(found) * len(set(players))
         self.trials += len(found) * len(set(players)) * len(seeds)
         _limit(self.pairs, MOST_PAIRS, "pairs of learner and scenario")
@@ -168,26 +224,14 @@ class _Maker:
         for entry, source in found:
             with self.reading(source):
                 one = scenario(entry, steps)
-            number = self.numbers.setdefault(one.fingerprint, len(plan.scenarios))
+            number = self.number(one, entry, plan.scenarios)
             if number == len(plan.scenarios):
                 plan.scenarios.append(one)
                 plan.players.append([])
                 plan.seeds.append(seeds)
             elif plan.seeds[number] != seeds:
                 raise InputError(f"{one.name} is in two groups with different seeds. Give both the same.")
-            plan.scenarios[number].entry.label = entry.label or plan.scenarios[number].entry.label
             plan.players[number] = sorted({*plan.players[number], *players})
-
-
-def try_building(entry: Entry) -> None:
-    """Another library's constructor is what checks its parameters."""
-    if entry.foreign or entry.parts:
-        try:
-            with active(entry):
-                model = (entry.built if entry.foreign else entry.arguments)(generator(entry.spec))
-                getattr(model, "_validate_params", bool)()  # scikit-learn would wait for the first example
-        except Exception as error:
-            raise InputError(f"Cannot build {entry.spec:.200}. {blame(error)}") from None
 
 
 def _limit(count: int, most: int, what: str) -> None:

@@ -1,9 +1,13 @@
 """The protocols that a scenario's spec asks for, such as `delay=50`."""
 
+import inspect
+from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from drifbench.model.protocol import Protocol
+from drifbench.plan import fingerprint
 from drifbench.plan.entry import Entry
 from drifbench.plan.parameters import Signature
 from drifbench.protocols import PROTOCOLS
@@ -25,6 +29,10 @@ def protocols_of(entry: Entry) -> list[Protocol]:
     return [PROTOCOLS[name](**{name: value}) for name, value in protocol_settings(entry).items()]
 
 
+def protocol_code(names: Iterable[str]) -> str:
+    return fingerprint.of_code(*(Path(inspect.getfile(PROTOCOLS[name])) for name in names))
+
+
 @cache
 def _signature(adversary: str, protocol: str) -> Signature:
-    return Signature(adversary, PROTOCOLS[protocol], skip=0, checked=True)
+    return Signature(adversary, PROTOCOLS[protocol], takes_task=False, checked=True)

@@ -4,7 +4,7 @@ import inspect
 import math
 import sys
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from drifbench import theory
@@ -16,8 +16,9 @@ from drifbench.model.types import MOST_STEPS
 from drifbench.plan import fingerprint
 from drifbench.plan.entry import Entry, active
 from drifbench.plan.plugins import blame
-from drifbench.plan.protocols import protocol_settings, protocols_of
+from drifbench.plan.protocols import protocol_code, protocol_settings, protocols_of
 from drifbench.plan.spec import write
+from drifbench.plan.versions import core_digest
 from drifbench.record import Facts
 
 LEAST_PERIODS, LEAST_WINDOWS = 5, 10  # with fewer, a scenario is flagged as short
@@ -30,6 +31,7 @@ class Scenario:
     protocols: dict[str, Any]  # such as {"delay": 50}; none at its default
     facts: Facts
     source: Source  # only to be looked at: each stream has its own
+    core: str = field(default_factory=core_digest)  # the version of drifbench
 
     @property
     def spec(self) -> str:
@@ -46,7 +48,9 @@ class Scenario:
     @property
     def fingerprint(self) -> str:
         protocols = write("", self.protocols)
-        return fingerprint.digest(self.entry.fingerprint, protocols, str(self.steps), fingerprint.core())
+        return fingerprint.digest(
+            self.entry.fingerprint, protocols, protocol_code(self.protocols), str(self.steps), self.core
+        )
 
     @property
     def summary(self) -> str:

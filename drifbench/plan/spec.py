@@ -17,8 +17,11 @@ MOST_CHARACTERS = 2_000_000
 _DEEPEST = 20
 
 _WORD = r"""[^\s()\[\]{},='"]+"""
-_TOKEN = re.compile(rf""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\{{[^{{}}]*\}}|{_WORD}|\S""")
+# A quote that is never closed takes the rest, so that no text is scanned twice.
+_QUOTED = r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?"""
+_TOKEN = re.compile(rf"{_QUOTED}|\{{[^{{}}]*\}}|{_WORD}|\S", re.DOTALL)
 _NAME = re.compile(r"([^=]*?\.py(?:::\w+)?(?=\s*(?:\(|$))|[^(]*)(.*)", re.DOTALL)
+_FIRST = {"d": 0, "gamma": 1, "delta": 2}
 _CONSTANTS = {"true": True, "false": False, "none": None}
 
 
@@ -91,7 +94,9 @@ class _Reader:
         self.whole = whole
 
     def fail(self, cause: str) -> NoReturn:
-        raise InputError(f"Cannot read the spec {self.whole!r:.200}: {cause}. Write NAME(key=value, ...).")
+        raise InputError(
+            f"Cannot read the spec {self.whole!r:.200}: {cause:.200}. Write NAME(key=value, ...)."
+        )
 
     def take(self, token: str) -> bool:
         return bool(self.tokens and self.tokens[-1] == token and self.tokens.pop())
@@ -129,8 +134,8 @@ class _Reader:
             return Spec(token, **self.parameters(depth)) if self.take("(") else _bare(token)
         try:
             return ast.literal_eval(token)
-        except (SyntaxError, ValueError, TypeError):
-            self.fail("a quote is not closed" if token in "'\"" else f"{token} is not a value")
+        except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+            self.fail("a quote is not closed" if token[0] in "'\"" else f"{token} is not a value")
 
 
 def _range_ends(word: str) -> tuple[float, float] | None:
@@ -173,6 +178,12 @@ def write(name: str, parameters: Mapping[str, Any]) -> str:
     return f"{name}({inside})" if inside else name
 
 
+def canonical(name: str, parameters: Mapping[str, Any]) -> str:
+    """The spec with its parameters in their one order: d and the drift, and then by the alphabet."""
+    keys = sorted(parameters, key=lambda key: (_FIRST.get(key, len(_FIRST)), key))
+    return write(name, {key: parameters[key] for key in keys})
+
+
 def literal(value: Any) -> str:
     """The one spelling of a value, which `parse` reads back."""
     if isinstance(value, float):
@@ -185,5 +196,8 @@ def literal(value: Any) -> str:
         is_word = re.fullmatch(r"[\w./~-]+", text) and _bare(text) == text and not _range_ends(text)
         return text if is_word else repr(text)
     if isinstance(value, tuple | list):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(literal, value))
+        if isinstance(value, list) and any(isinstance(item, Range) for item in value):
+            return f"[{items}]"  # only a search has these; any other list that is left is one value
+        return f"({items},)" if len(value) == 1 else f"({items})"
     return repr(value)

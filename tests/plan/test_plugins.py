@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 from drifbench.learners.constant import Constant
-from plugged import CONSTANT, mistakes, run
+from plugged import CONSTANT, SCENARIO, mistakes, run
 
 from drifbench import InputError, Learner, Spec
+from drifbench.plan.entry import active
+from drifbench.plan.sweep import entries
 
 USES = CONSTANT.replace("return self.value", "return VALUE")
 WAYS = {
@@ -159,6 +161,49 @@ def test_entry_points(install, write, cli):
     install("rival", "[drifbench.learners]\nacme-one = rival:Mine")
     with pytest.raises(InputError, match=r"Two packages offer acme-one. Name one: acme.Mine or rival.Mine"):
         run("acme-one")
+
+
+def test_an_installed_plug_in_with_a_built_ins_name_is_pointed_out(install, cli):
+    install("shadowed", "[drifbench.learners]\nconstant = shadowed:Mine")
+    _, _, error = cli("run", "--only", "-l", "constant", "-a", SCENARIO, "--dry-run")
+    assert "write shadowed.Mine" in error
+    assert "The built-in has this name" in " ".join(cli("list")[1].split())
+
+
+def test_a_seed_that_is_given_stays_even_if_it_is_the_default(write):
+    write(
+        "mine.py",
+        """
+        class Mine:
+            def __init__(self, seed=1): self.seed = seed
+            def predict_one(self, x): return self.seed == 1
+            def learn_one(self, x, y): pass
+        """,
+    )
+    trials = run("mine.py(seed=1)", "constant(value=1)").trials
+    assert trials["learner"].tolist() == ["Mine(seed=1)", "constant(value=1)"]
+    assert trials["mistakes"].nunique() == 1
+
+
+def test_two_labels_for_one_setting_are_two_rows():
+    assert run("coin(label=a)", "coin", "coin(label=b)").trials["learner"].tolist() == ["a", "b"]
+
+
+def test_a_child_process_can_import_the_file_that_started_it(write):
+    pool = """
+import multiprocessing
+from helper import ONE
+def one(): return ONE
+def from_child():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply_async(one).get(60)
+"""
+    write("a/helper.py", "ONE = 1")
+    learner = CONSTANT.replace("from drifbench import Learner", "").replace("(Learner)", "")
+    write("a/mine.py", pool + learner.replace("= value", "= from_child()"))
+    (entry,) = entries("a/mine.py", "learner", Path())
+    with active(entry):
+        assert entry.learner(None).value == 1
 
 
 class Rule(Learner):

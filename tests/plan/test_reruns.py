@@ -4,10 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from plugged import CONSTANT, SCENARIO, mistakes, run, to_play
 from river import linear_model, optim
+
+from drifbench.plan.sweep import entries
 
 USES = CONSTANT.replace("return self.value", "return VALUE")
 
@@ -107,7 +110,31 @@ def test_a_class_in_memory_reruns_when_what_it_uses_changes(edit, reruns):
 def test_an_estimator_reruns_when_a_nested_setting_changes():
     run(linear_model.LogisticRegression(optim.SGD(0.1)))
     assert to_play(linear_model.LogisticRegression(optim.SGD(0.1))) == []
-    assert to_play(linear_model.LogisticRegression(optim.SGD(0.2))) == ["LogisticRegression"]
+    assert to_play(linear_model.LogisticRegression(optim.SGD(0.2))) == [
+        "LogisticRegression(optimizer=SGD(lr=Constant(learning_rate=0.2)))"
+    ]
+
+
+WRAPPED = {
+    "attribute": "def value(): return value.held\nvalue.held = EDIT",
+    "wraps": "import functools, numpy\n@functools.wraps(numpy.mean)\ndef value(): return EDIT",
+    "cache": "import functools\n@functools.cache\ndef value(): return EDIT",
+    "ufunc": "import numpy\nu = numpy.frompyfunc(lambda x: EDIT, 1, 1)\ndef value(): return u(0)",
+    "kernel": "from drifbench import kernel\n@kernel\ndef value(): return EDIT",
+    "vectorize": "import numba\n@numba.vectorize\ndef u(x): return EDIT\ndef value(): return u(0)",
+    "jitclass": "from numba.experimental import jitclass\n@jitclass([])\nclass C:\n"
+    " def __init__(self): pass\n def get(self): return EDIT\ndef value(): return C().get()",
+    "by text": "HELD = EDIT\ndef value(): return globals()['HELD']",
+}
+
+
+@pytest.mark.parametrize("source", WRAPPED.values(), ids=WRAPPED)
+def test_a_notebooks_function_is_followed_however_it_is_wrapped(source):
+    def fingerprint(value):
+        text = source.replace("EDIT", value) + USES.replace("VALUE", "value()")
+        return next(entries(cell(text, {"__name__": "__main__"}), "learner", Path())).fingerprint
+
+    assert fingerprint("0") == fingerprint("0") != fingerprint("1")
 
 
 SCRIPT = """

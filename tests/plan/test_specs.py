@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drifbench import InputError, Spec
-from drifbench.plan.entry import entries
 from drifbench.plan.scenario import scenario
-from drifbench.plan.spec import parse, settings, write
+from drifbench.plan.spec import Range, parse, settings, write
+from drifbench.plan.sweep import entries
 
 KEYS = st.sampled_from(["a", "delta", "class", "what", "self", "_x1", "é"])
 PLAIN = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
@@ -23,11 +23,53 @@ def test_what_is_written_is_read_back(parameters):
     assert repr(parse(write("name", parameters)).parameters) == repr(parameters)
 
 
-@given(st.text("ab.py:1e-=,()[]{}'\"\\ |", max_size=30) | st.text(max_size=10))
+PIECES = [
+    *"()[]{},='\"\\|~: \n\0é²",
+    "..",
+    ".py",
+    "::",
+    "a",
+    "b=",
+    "1",
+    "-1e999",
+    "nan",
+    "9" * 5000,
+    "{[]: 1}",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=10))
 def test_any_text_is_read_or_refused_as_input(text):
-    for spec in (text, f"a({text})", f"a(b={text})"):
-        with suppress(InputError):
-            assert parse(spec).what
+    for spec in (text, f"coin({text})", f"constant(value={text})", f"replay(path={text})"):
+        for kind in ("learner", "adversary"):
+            with suppress(InputError):
+                assert all(entry.fingerprint for entry in entries(spec, kind, Path()))
+
+
+@pytest.mark.parametrize("piece", [" ", "'\\", '"\\', "{", "(", ".py ", ".py::a", "1.", "{1:", "{--"])
+@pytest.mark.parametrize("start", ["", "a(b=", "a(b={"])
+def test_long_hostile_text_is_read_in_one_pass(start, piece):
+    """Work that grew with the square of this length would take minutes."""
+    with pytest.raises(InputError):
+        parse(f"{start}x{piece * 150_000}(=1}}")
+
+
+def test_a_range_is_a_value_that_is_written_back():
+    text = "a(b=5..5000, c=[0, 0.03..3], d=e(f=-1.0..1.0), g='1..2', h=../x)"
+    values = parse(text).parameters
+    assert (values["b"], values["c"][1], values["g"]) == (Range(5, 5000), Range(0.03, 3), "1..2")
+    assert [(one.whole, one.logarithmic) for one in (values["b"], values["d"].parameters["f"])] == [
+        (True, True),
+        (False, False),
+    ]
+    assert repr(parse(text)) == text
+
+
+def test_parameters_that_are_set_aside_sweep_and_change_no_name():
+    (plain,) = entries("constant", "learner", Path())
+    found = list(entries("constant(delay=[2, 3], value=0)", "learner", Path(), set_aside=("delay", "value")))
+    assert [entry.set_aside for entry in found] == [{"delay": 2}, {"delay": 3}]
+    assert {(entry.seed_name, entry.fingerprint) for entry in found} == {(plain.seed_name, plain.fingerprint)}
 
 
 @given(st.dictionaries(KEYS, st.lists(st.integers(), min_size=1, max_size=3, unique=True), max_size=4))
@@ -92,6 +134,15 @@ def test_a_range_or_an_array_sweeps_as_a_list_does():
         (["--seeds", "5:2"], "FIRST:END"),
         (["--steps", "1.5"], "steps is a whole number"),
         (["smok"], "Did you mean smoke?"),
+        (["-l", "windowed-erm(window=5..50)"], "`drifbench attack` and `drifbench tune`"),
+        (["-a", "theorem10(delay=2..5)"], "`drifbench attack` and `drifbench tune`"),
+        (["-l", "windowed-erm(window=50..5)"], "empty"),
+        (["-a", "electricity"], "replay(path=FILE); for one of River's data sets"),
+        (["-a", "data/elec.arff"], "replay(path=data/elec.arff)"),
+        (
+            ["-l", "river.ensemble.VotingClassifier(models=[river.dummy.PriorClassifier()])"],
+            "a tuple, as in models=(a, b), is one value",
+        ),
         # Limits
         (["-a", "theorem10(d=5000)"], "less than or equal to 4096"),
         (["-l", f"coin(a={'(' * 5000})"], "nested too deeply"),

@@ -35,7 +35,7 @@ class Tracks:
     @property
     def odd(self) -> Bools:
         """A tide fills the odd tracks as it empties the even ones."""
-        return np.arange(len(self.copies)) % 2 == 1
+        return (np.arange(len(self.copies)) % 2).astype(np.bool_)
 
     def tide_steps(self, gamma: float) -> int:
         """How long a tide takes to empty one half of the tracks and fill the other."""
@@ -46,7 +46,7 @@ class Tracks:
 def track_edges(warp: float) -> Floats:
     """Each cell is `warp` times as long as the one before. One more at each end is left for the dust."""
     lengths = warp ** np.arange(TRACK_CELLS + 2.0)
-    edges = lengths.cumsum()[:-1] / lengths.sum()
+    edges: Floats = lengths.cumsum()[:-1] / lengths.sum()
     return edges if warp > 1 else edges[[0, -1]]  # equal cells are one cell, which is quicker to measure
 
 

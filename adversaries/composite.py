@@ -44,8 +44,8 @@ RANGES = {
     "tide": "[False, True]",
     "rush": "0.0..1.0",
 }
-SWEEP = {"size": 0.2, "keep": 1, "duty": 1}
-STARTS = {
+SWEEP: dict[str, float] = {"size": 0.2, "keep": 1, "duty": 1}
+STARTS: dict[str, dict[str, float]] = {
     "staggered jumps": {},
     "random walk": {"size": 0.02, "duty": 1},
     "sweep": SWEEP,

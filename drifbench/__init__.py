@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from drifbench.model.types import Point as Point
     from drifbench.model.types import PositiveDrift as PositiveDrift
     from drifbench.model.types import Run as Run
+    from drifbench.plan.spec import Range as Range
     from drifbench.plan.spec import Spec as Spec
     from drifbench.results import Results as Results
     from drifbench.search.attack import attack as attack
@@ -62,7 +63,7 @@ else:
         "engine.pool": ["Pool"],
         "errors": ["CheckError", "InputError", "NotApplicable", "RunError"],
         "adapters": ["Estimator"],
-        "plan.spec": ["Spec"],
+        "plan.spec": ["Range", "Spec"],
         "results": ["Results"],
         "search.attack": ["attack"],
         "search.tune": ["tune"],

@@ -48,12 +48,12 @@ def race(
     """
     alive = np.arange(len(settings))
     rounds = max(math.ceil(math.log(len(alive) / keep, CUT) - 1e-9), 1)
-    totals: Floats | float = 0.0
+    totals = np.zeros((len(alive), 1))  # each scenario gets a column in the first round
     played = 0
     for rounds_left in range(rounds, 0, -1):
         each = max(int(units / rounds_left / len(alive)), 1)
         units, played = units - each * len(alive), played + each
-        totals = totals + each * contest.losses([settings[place] for place in alive], each)
+        totals = totals + each * contest.losses([settings[place] for place in alive.tolist()], each)
         scores = contest.scores(totals / played)
         if handicaps is not None:
             scores = scores * (1 + np.sign(scores) * handicaps[alive])

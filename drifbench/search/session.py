@@ -8,7 +8,8 @@ from pathlib import Path
 from time import monotonic
 
 from drifbench.engine import signals
-from drifbench.engine.pool import Pool, RayLost
+from drifbench.engine.host import RayLost
+from drifbench.engine.pool import Pool
 from drifbench.errors import InputError
 from drifbench.plan import suite as suites
 from drifbench.render.text import duration, roughly

@@ -22,8 +22,7 @@ from drifbench.plan.scenario import Scenario
 from drifbench.plan.spec import Spec, as_spec
 from drifbench.render.text import counted, roughly
 from drifbench.results import Place
-from drifbench.running import command_line as command_line
-from drifbench.running import listed as listed
+from drifbench.running import command_line, listed
 from drifbench.search import confirmation, session
 from drifbench.search.candidates import as_typed, learner_of, shortened, shortest_trial, trials_for, typical
 from drifbench.search.evaluator import Evaluator, Pairing
@@ -145,7 +144,8 @@ class Tunings:
             self.evaluator.note_failure(names[0], f"{message} Name others with -a.", played=False)
         losses = np.full((len(settings), len(streams)), np.nan)
         losses[list(learners)] = outcome.errors.mean.reshape(-1, len(streams))
-        return losses / [one.facts.rate or 1 for one in self.scenarios]
+        losses /= [one.facts.rate or 1 for one in self.scenarios]
+        return losses
 
     def scores(self, losses: Floats) -> Floats:
         """As on a leaderboard, a setting must play every scenario that another plays."""

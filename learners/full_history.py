@@ -1,4 +1,5 @@
 from drifbench import Bools, CompiledLearner, Floats, Ints, Task
+from drifbench.concepts import ThresholdHistory, Thresholds
 
 
 class FullHistory(CompiledLearner):
@@ -21,8 +22,12 @@ class FullHistory(CompiledLearner):
     takes_unlabelled = True
 
     def __init__(self, task: Task) -> None:
-        self.window = task.concepts.window(None)
+        # On thresholds there is a quicker way to the same predictions, which does not find the costs.
+        on_thresholds = type(task.concepts) is Thresholds
+        self.history = ThresholdHistory(task.d) if on_thresholds else task.concepts.window(None)
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
-        c0, c1 = self.window.advance(xs, ys, learn)
+        if isinstance(self.history, ThresholdHistory):
+            return self.history.advance(xs, ys, learn)
+        c0, c1 = self.history.advance(xs, ys, learn)
         return c1 < c0

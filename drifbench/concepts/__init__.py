@@ -5,6 +5,7 @@ from drifbench.concepts.interval import Interval
 from drifbench.concepts.sphere import Sphere, dot, normalise
 from drifbench.concepts.table import Table
 from drifbench.concepts.table_file import read_table
+from drifbench.concepts.threshold_history import ThresholdHistory
 from drifbench.concepts.thresholds import Thresholds
 from drifbench.concepts.unknown import Unknown
 from drifbench.model.cells import Cells, Segments
@@ -18,6 +19,7 @@ __all__ = [
     "Segments",
     "Sphere",
     "Table",
+    "ThresholdHistory",
     "Thresholds",
     "Unknown",
     "Window",

@@ -46,6 +46,20 @@ def _with_sibling(slots: Slots, slot: uint64, total: int, without: int, holding:
 
 
 @kernel
+def climb_heap(
+    forest: Forest, slot: uint64, total: int, without: int, holding: int, weight: int
+) -> tuple[int, int]:
+    """Adds a weight from a bucket up to its root. Takes the bucket's old sums, and returns the root's."""
+    slots = forest.slots
+    while True:
+        slots[slot, TOTAL], slots[slot, PREFIX] = total + weight, min(without, holding + weight)
+        if tree.is_root(forest, slot):
+            return without, holding
+        total, without, holding = _with_sibling(slots, slot, total, without, holding)
+        slot >>= ONE
+
+
+@kernel
 def reweigh_threshold(
     forest: Forest, copy: int, leaf: uint64, depth: int, count: int, weight: int
 ) -> tuple[int, int]:
@@ -58,12 +72,8 @@ def reweigh_threshold(
         slots[slot, TOTAL], slots[slot, PREFIX] = total + weight, min(without, holding + weight)
         total, without, holding = _with_sibling(slots, slot, total, without, holding)
         slot = tree.parent(forest, slot, level)
-    while not tree.is_root(forest, slot):
-        slots[slot, TOTAL], slots[slot, PREFIX] = total + weight, min(without, holding + weight)
-        total, without, holding = _with_sibling(slots, slot, total, without, holding)
-        slot >>= ONE
-    slots[slot, TOTAL], slots[slot, PREFIX] = total + weight, min(without, holding + weight)
-    forest.state[BASE_COST] = elsewhere + slots[slot, PREFIX] + _ones(count, weight)
+    without, holding = climb_heap(forest, slot, total, without, holding, weight)
+    forest.state[BASE_COST] = elsewhere + min(without, holding + weight) + _ones(count, weight)
     return int(elsewhere + without), int(elsewhere + holding)
 
 

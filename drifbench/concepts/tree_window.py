@@ -5,12 +5,14 @@ import math
 from numpy import uint64
 
 from drifbench.concepts import ring, tree, tree_sums
-from drifbench.concepts.tree import BIT, LINK, PATH, Forest, Slots
+from drifbench.concepts.tree import BIT, LINK, PATH, USED, Forest, Slots
 from drifbench.concepts.tree_sums import INTERVAL_COLUMNS, THRESHOLD_COLUMNS, TOTAL
 from drifbench.model.kernel import kernel
 from drifbench.model.types import UNLABELLED, Floats, Ints
 
-FIRST_BUCKETS = 1024  # over all the trees, at most: a short episode must not pay for large arrays
+FIRST_BUCKETS = 128  # over all the trees, at most: a short episode must not pay for large arrays
+CACHED_BUCKETS = 1024  # so many stay in the fastest cache
+LONG_CALL = 2048  # rows, which repay a rebuild
 GROWTH = 4  # a rebuild adds every position anew, so it had better be rare
 
 
@@ -21,20 +23,31 @@ class TreeWindow(ring.RingWindow):
         super().__init__(size)
         self.copies = copies
         trees = _power_of_two(copies)
-        # Two buckets for each example keep most positions apart, and the branches predictable.
-        buckets = _power_of_two(min(2 * size if size else FIRST_BUCKETS // 4, FIRST_BUCKETS) // trees)
+        buckets = _power_of_two(min((size or FIRST_BUCKETS) // 2, FIRST_BUCKETS) // trees)
         columns = INTERVAL_COLUMNS if interval else THRESHOLD_COLUMNS
         self.forest = tree.empty_forest(trees, buckets, columns)
 
     def run(self, xs: Floats, ys: Ints, costs: Ints) -> None:
+        if len(ys) >= LONG_CALL and self._is_crowded():
+            self._grow()
         done = 0
-        # The forest is unpacked, since numba takes several microseconds to find the type of a named tuple.
-        while (done := _run(*self.forest, self.ring, self.cursor, self.copies, xs, ys, done, costs)) < len(
-            ys
-        ):
-            full = self.forest
-            self.forest = tree.empty_forest(full.trees, GROWTH * full.buckets, full.slots.shape[1])
-            _replant(full, self.forest)
+        while True:
+            # The forest is unpacked, since numba takes microseconds to find the type of a named tuple.
+            done = _run(*self.forest, self.ring, self.cursor, self.copies, xs, ys, done, costs)
+            if done == len(ys):
+                return
+            self._grow()
+
+    def _is_crowded(self) -> bool:
+        """Whether a small forest would be quicker with more buckets, which make its branches predictable."""
+        buckets = self.forest.trees * self.forest.buckets
+        branches = int(self.forest.state[USED]) // 2 - buckets
+        return buckets < CACHED_BUCKETS and branches > buckets // 2
+
+    def _grow(self) -> None:
+        old = self.forest
+        self.forest = tree.empty_forest(old.trees, GROWTH * old.buckets, old.slots.shape[1])
+        _replant(old, self.forest)
 
 
 def _power_of_two(least: int) -> int:
@@ -42,13 +55,27 @@ def _power_of_two(least: int) -> int:
 
 
 @kernel
-def _change(forest: Forest, copy: int, position: float, count: int, weight: int) -> tuple[int, int]:
+def threshold_point(xs: Floats, t: uint64, copies: int) -> tuple[int, float]:
+    if xs.shape[1] != 2 or not 0 <= xs[t, 0] < copies or math.isnan(xs[t, 1]):
+        raise ValueError("a point of thresholds is (copy, position), with a copy from 0 to d - 1")
+    return int(xs[t, 0]), xs[t, 1]
+
+
+@kernel
+def _interval_point(xs: Floats, t: uint64) -> tuple[int, float]:
+    if xs.shape[1] != 1 or math.isnan(xs[t, 0]):
+        raise ValueError("a point of the interval is (position,)")
+    return 0, xs[t, 0]
+
+
+@kernel
+def change(forest: Forest, copy: int, position: float, count: int, weight: int) -> tuple[int, int]:
     """Adds `count` examples of this total weight at a point, and returns its costs from before that."""
     leaf, depth = tree.open_leaf(forest, copy, position)
-    if forest.slots.shape[1] == INTERVAL_COLUMNS:
-        costs = tree_sums.reweigh_interval(forest, leaf, depth, count, weight)
-    else:
+    if forest.slots.shape[1] == THRESHOLD_COLUMNS:
         costs = tree_sums.reweigh_threshold(forest, copy, leaf, depth, count, weight)
+    else:
+        costs = tree_sums.reweigh_interval(forest, leaf, depth, count, weight)
     tree.close_leaf(forest, leaf, depth, count)
     return costs
 
@@ -68,7 +95,7 @@ def _replant(old: Forest, new: Forest) -> None:
                 height += 2
             elif link > 0:
                 weight = tree.read(old.slots, slot, TOTAL)
-                _change(new, bucket // old.buckets, old.positions[slot], link, weight)
+                change(new, bucket // old.buckets, old.positions[slot], link, weight)
 
 
 @kernel
@@ -88,22 +115,27 @@ def _run(
 ) -> int:
     """Plays from row `start` while the forest has room, and returns the row that it has reached."""
     forest = Forest(positions, slots, state, trees, buckets)
-    interval = slots.shape[1] == INTERVAL_COLUMNS
+    # The branches are alike, but in each the compiler knows the number of columns, and keeps only its code.
+    if slots.shape[1] == THRESHOLD_COLUMNS:
+        return _slide(forest, held, cursor, copies, xs, ys, start, costs)
+    if slots.shape[1] == INTERVAL_COLUMNS:
+        return _slide(forest, held, cursor, copies, xs, ys, start, costs)
+    raise ValueError("a forest is for thresholds or for an interval")
+
+
+@kernel
+def _slide(
+    forest: Forest, held: Floats, cursor: Ints, copies: int, xs: Floats, ys: Ints, start: int, costs: Ints
+) -> int:
+    interval = forest.slots.shape[1] == INTERVAL_COLUMNS
     for t in range(uint64(start), uint64(len(ys))):
-        if interval:
-            if xs.shape[1] != 1 or math.isnan(xs[t, 0]):
-                raise ValueError("a point of the interval is (position,)")
-            copy, position = 0, xs[t, 0]
-        else:
-            if xs.shape[1] != 2 or not 0 <= xs[t, 0] < copies or math.isnan(xs[t, 1]):
-                raise ValueError("a point of thresholds is (copy, position), with a copy from 0 to d - 1")
-            copy, position = int(xs[t, 0]), xs[t, 1]
+        copy, position = _interval_point(xs, t) if interval else threshold_point(xs, t, copies)
         if not tree.has_room(forest):
             return int(t)
         count = int(ys[t] != UNLABELLED)
-        costs[0, t], costs[1, t] = _change(forest, copy, position, count, count * (1 - 2 * ys[t]))
+        costs[0, t], costs[1, t] = change(forest, copy, position, count, count * (1 - 2 * ys[t]))
         if count:
             copy, position, label = ring.push(held, cursor, copy, position, ys[t])
             if label != UNLABELLED:
-                _change(forest, copy, position, -count, 2 * label - 1)
+                change(forest, copy, position, -count, 2 * label - 1)
     return len(ys)

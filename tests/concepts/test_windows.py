@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playing import generated
 
-from drifbench.concepts import Interval, Table, Thresholds
+from drifbench import UNLABELLED, bounce
+from drifbench.concepts import Interval, Table, ThresholdHistory, Thresholds
 from drifbench.concepts.table import NEVER
 
 
@@ -62,3 +63,34 @@ def test_a_point_outside_the_domain_is_refused(concepts, point):
     for window in (concepts.window(3), concepts.oriented_window(3, 1)):
         with pytest.raises(ValueError, match="a point of"):
             window.advance(np.array([point], float), np.array([1]), True)
+
+
+@pytest.mark.parametrize(
+    "positions",
+    [lambda u: u, lambda u: u**40, lambda u: np.floor(1500 * u) / 1500, lambda u: 3 * u - 1],
+    ids=["spread", "crowded", "repeating", "beyond the unit interval"],
+)
+@pytest.mark.parametrize("noise", [0, 0.3, 0.5])
+def test_a_history_that_lets_examples_wait_predicts_as_the_window_does(positions, noise):
+    rng, steps = np.random.default_rng(0), 60_000
+    uniform = rng.random(steps)
+    xs = np.column_stack((rng.integers(3, size=steps), positions(uniform)))
+    ys = (uniform < bounce(np.arange(steps) / 25_000)) ^ (rng.random(steps) < noise)
+    ys = np.where(rng.random(steps) < 0.1, UNLABELLED, ys)
+    history, found = ThresholdHistory(3), []
+    for rows in np.split(np.arange(steps), np.sort(rng.integers(steps, size=30))):
+        history.advance(xs[:5], ys[:5], False)
+        found.extend(history.advance(xs[rows], ys[rows], True))
+    c0, c1 = Thresholds(3).window(None).advance(xs, ys, True)
+    assert history.plain is None
+    np.testing.assert_array_equal(found, c1 < c0)
+
+
+def test_a_history_of_repeating_points_stays_small():
+    rng, history = np.random.default_rng(0), ThresholdHistory(1)
+    for _ in range(200):
+        positions = rng.integers(1500, size=2000) / 1500
+        history.advance(
+            np.column_stack((0 * positions, positions)), (positions < rng.random()).astype(int), True
+        )
+    assert len(history.lists.links) < 100_000

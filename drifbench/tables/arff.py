@@ -110,12 +110,9 @@ def _unquoted(value: str) -> str:
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), value[1:-1])
 
 
-def _filled_rows(path: Path, columns: int = 0) -> Iterator[Rows]:
-    return (piece.without(_COMMENT_OR_EMPTY) for piece in pieces(path, columns, multiline_cells=False))
-
-
 def _numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    for rows in _filled_rows(path):
+    for piece in pieces(path, multiline_cells=False):
+        rows = piece.without(_COMMENT_OR_EMPTY)
         yield from zip(rows.numbers, rows.lines(), strict=True)
 
 
@@ -138,18 +135,20 @@ class ArffFile(TableFile):
         return super().word(cell) and _unquoted(cell)
 
     def batches(self, needed: int) -> Iterator[Batch]:
-        words = pa.dictionary(pa.int32(), pa.string())
-        types = [
-            pa.float64() if place in self.declared_numeric else words for place in range(len(self.names))
-        ]
+        places = range(len(self.names))
+        types = [pa.float64() if place in self.declared_numeric else pa.string() for place in places]
         parser = RegularParser(types, pyarrow.csv.ParseOptions(quote_char=False))
-        for piece in _filled_rows(self.path, len(types)):
+
+        def regular(rows: Rows) -> Batch | None:
+            if not rows.numbers or "%" in rows.text or "{" in rows.text:
+                return None
+            columns = parser.columns(rows)
+            return Batch(rows.numbers, columns) if columns else None
+
+        for piece in pieces(self.path, len(types), multiline_cells=False):
             rows = piece.after(self._last_header_row)
-            if not rows.numbers:
-                continue
-            plain = "%" not in rows.text and "{" not in rows.text
-            if plain and (columns := parser.columns(rows)):
-                yield Batch(rows.numbers, columns)
+            if batch := regular(rows) or regular(rows := rows.without(_COMMENT_OR_EMPTY)):
+                yield batch
             else:
                 yield from self._line_by_line(rows)
 

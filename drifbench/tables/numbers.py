@@ -153,7 +153,8 @@ def _tidy(column: Array) -> Array:
 
 
 def _floats(column: Array) -> Floats:
-    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    numbers = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
+    return np.asarray(numbers.to_numpy(zero_copy_only=False))
 
 
 def _cast(column: Array) -> Floats | None:

@@ -89,11 +89,12 @@ class RegularParser:
             table = pyarrow.csv.read_csv(pa.py_buffer(data), one_block, self._syntax, self._conversion)
         except pa.ArrowInvalid:
             return None
-        batch = table.to_batches()[0]
+        if len(table) != len(rows.numbers):
+            return None
+        (batch,) = table.to_batches()
         columns = batch.columns
         only_empty_after = all(pa.types.is_null(column.type) for column in columns[self._width :])
-        regular = len(columns) >= self._width and only_empty_after and len(batch) == len(rows.numbers)
-        return columns[: self._width] if regular else None
+        return columns[: self._width] if len(columns) >= self._width and only_empty_after else None
 
 
 def columns_of(cells: list[list[str]], numbers: Sequence[int], width: int, needed: int) -> list[Array]:

@@ -20,7 +20,7 @@ from drifbench.errors import InputError
 # All in characters. The first piece is small because it is studied closely: for the header, the kinds of the
 # columns and the decimal mark. Each column has a fixed cost in each piece, so wide files get larger pieces.
 FIRST_PIECE = 2**16
-PIECE = 2**19
+PIECE = 2**21
 PIECE_PER_COLUMN = 2**10
 LONGEST_ROW = 2**20
 
@@ -79,7 +79,7 @@ def unpacked(path: Path) -> IO[bytes]:
         with zipfile.ZipFile(path) as archive:  # the member keeps the file open for itself
             return archive.open(_only_data_file(archive))
     if name.endswith(".xz"):
-        return lzma.open(path)  # type: ignore[return-value]
+        return lzma.open(path)
     stream: IO[bytes] = pa.input_stream(str(path))
     return stream
 

@@ -52,31 +52,27 @@ class Vocabulary:
         self.values = [Value(word) for word in table.declared_values.get(place, ())]
         self._identity = meaning if self.declared else identity  # 1.0 will do for a declared 1
         self._counts = counts
-        self._by_cell: dict[str | None, int] = {}
+        self._by_cell: dict[str, int] = {}
         self._by_spelling = {value.word: code for code, value in enumerate(self.values)}
         self._by_identity = {self._identity(word): code for word, code in self._by_spelling.items()}
 
     def encode(self, batch: Batch) -> Ints:
         """The number of each row's value, or NO_VALUE."""
-        column = batch.columns[self.place]
-        if not pa.types.is_dictionary(column.type):
-            column = (column if column.type == pa.string() else as_text(column)).dictionary_encode("encode")
-        cells, indices = column.dictionary.to_pylist(), column.indices.to_numpy()
-        if not all(cell in self._by_cell for cell in cells):
-            self._meet(column, batch)
+        cells, indices = _distinct_cells(batch.columns[self.place])
+        if not self._by_cell.keys() >= set(cells):
+            self._look_up(cells, indices, batch)
         codes = [self._by_cell[cell] for cell in cells]
         if self._counts:
             for code, count in zip(codes, np.bincount(indices).tolist(), strict=True):
                 if code != NO_VALUE:
                     self.values[code].count += count
-        return np.array(codes, np.int64).take(indices)
+        numbers: Ints = np.array(codes, np.int64).take(indices)
+        return numbers
 
-    def _meet(self, column: Array, batch: Batch) -> None:
-        """Looks up the cells that are new."""
-        # Arrow numbers cells as they first appear, so each new one raises the running maximum.
-        highest = np.maximum.accumulate(column.indices.to_numpy())
-        firsts = np.searchsorted(highest, np.arange(len(column.dictionary))).tolist()
-        cells, texts = column.dictionary.to_pylist(), as_text(column.dictionary).to_pylist()
+    def _look_up(self, cells: list[str], indices: Ints, batch: Batch) -> None:
+        # Cells are numbered as they first appear, so each new one raises the running maximum.
+        firsts = np.searchsorted(np.maximum.accumulate(indices), np.arange(len(cells))).tolist()
+        texts = as_text(pa.array(cells, pa.string())).to_pylist()
         for cell, text, first in zip(cells, texts, firsts, strict=True):
             if cell not in self._by_cell:
                 self._by_cell[cell] = self._code(self.table.word(text), batch.rows[first])
@@ -112,3 +108,17 @@ class Vocabulary:
         """For each value's number, the place of its word in another order."""
         places = {word: place for place, word in enumerate(words)}
         return np.array([places[value.word] for value in self.values], np.int64)
+
+
+def _distinct_cells(column: Array) -> tuple[list[str], Ints]:
+    """The different cells as they first appear, and for each row the place of its cell among them."""
+    if column.type != pa.string() or column.null_count:
+        column = as_text(column)
+    try:
+        characters = column.cast(pa.binary(1)).view(pa.uint8())
+    except pa.ArrowInvalid:
+        encoded = column.dictionary_encode()
+        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    # Cells of one character are common, as in {0,1}, and need no hashing: this is several times as fast.
+    encoded = characters.dictionary_encode()
+    return list(map(chr, encoded.dictionary.to_pylist())), encoded.indices.to_numpy()

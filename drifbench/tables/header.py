@@ -1,5 +1,6 @@
 """Finds the separator and the header of a delimited file, from its first rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -14,6 +15,8 @@ MOST_TITLE_ROWS = 50
 SAMPLE_ROWS, LEAST_SAMPLE_ROWS = 300, 5
 SAMPLE_CHARACTERS = 2**17
 LEAST_ROWS_TO_DOUBT = 20  # in fewer, a label may well come only once
+
+_LIBSVM = re.compile(r"[-+\d.]+( +[1-9]\d*:[-+\d.eE]+){2,} *")
 
 Row = list[str]
 
@@ -41,13 +44,15 @@ def find_header(
     numbers, lines = _sample(pieces)
     if not lines:
         raise InputError("the file is empty")
+    if _LIBSVM.fullmatch(lines[-1]):
+        raise InputError("this is LIBSVM's sparse format; save it as CSV, ARFF or Parquet")
     name = target if isinstance(target, str) else None
     uncommented = [line.removeprefix("# ") for line in lines]  # NumPy writes its header as a comment
     splits = {separator: split_cells(uncommented, separator) for separator in separators}
     separator = max(splits, key=lambda one: _fitness(one, splits[one], name))
     rows = splits[separator]
     usual = _usual_length(rows)
-    width = max(len(_without_trailing(row)) for row in rows[len(rows) // 2 :] if len(row) == usual)
+    width = max(len(_without_trailing(row)) for row in rows if len(row) == usual)
 
     if present is False:
         remarks = list(takewhile(lambda at: _is_remark(lines[at], rows[at], width), range(len(rows))))
@@ -56,12 +61,12 @@ def find_header(
     top = range(min(len(rows), MOST_TITLE_ROWS))
     if naming := [at for at in top if name and _names_target(rows, at, name)]:
         at = max(naming, key=lambda at: _fullness(rows[at], width))
-        return Header(separator, rows[at], width, numbers[at])
+        return Header(separator, _names(rows, at), width, numbers[at])
 
     above_data = list(takewhile(lambda at: not _is_data(rows, at, target), top))
     at = max(above_data, key=lambda at: _fullness(rows[at], width), default=0)
     if present or (above_data and not _is_title(rows[at], width)):
-        return Header(separator, rows[at], width, numbers[at])
+        return Header(separator, _names(rows, at), width, numbers[at])
     if above_data:
         return Header(separator, None, width, numbers[above_data[-1]])
     _refuse_if_in_doubt(rows, target, width)
@@ -130,6 +135,15 @@ def _is_title(row: Row, width: int) -> bool:
 def _is_remark(line: str, row: Row, width: int) -> bool:
     """A comment, or a lone phrase above a table."""
     return line.startswith("# ") or (len(row) == 1 and width > 2 and is_word(row[0]))
+
+
+def _names(rows: list[Row], at: int) -> Row:
+    """R's write.table numbers the rows, and has no cell above those numbers."""
+    names, below = rows[at], rows[at + 1 :]
+    numbered = all(
+        len(row) == len(names) + 1 and row[0] == str(number) for number, row in enumerate(below, 1)
+    )
+    return ["", *names] if numbered and len(below) > 1 else names
 
 
 def _column(rows: list[Row], place: int) -> list[str]:

@@ -128,8 +128,8 @@ def _place(table: TableFile, key: ColumnKey) -> int:
         return places[0]
     if not table.has_header:
         raise InputError(
-            f"there is no column {key}, since the first row is data. Write header=False, and give columns by "
-            "place, as in target=-1; or header=True, if that row does hold names"
+            f"there is no column {key}, since the first row is taken for data, as with header=False. "
+            "Give columns by place, as in target=-1; or write header=True, if that row holds names"
         )
     raise InputError(
         f"there is no column {key}. {suggest(str(key), (shown(one) for one in table.names if one))}"

@@ -11,7 +11,7 @@ import pyarrow.csv
 
 from drifbench.errors import InputError
 from drifbench.tables.numbers import Array
-from drifbench.tables.text import Rows, shown
+from drifbench.tables.text import Rows, counted, shown
 
 MOST_COLUMNS = 20_000
 BATCH_CELLS = 2**17  # where a batch is not a piece of text
@@ -104,7 +104,9 @@ def columns_of(cells: list[list[str]], numbers: Sequence[int], width: int, neede
             remedy = (
                 "fill it in, or remove it" if len(row) < width else "quote any cell that holds the separator"
             )
-            raise InputError(f"row {number} has {len(row)} cells, but there are {width} columns; {remedy}")
+            raise InputError(
+                f"row {number} has {counted(len(row), 'cell')}, but there are {width} columns; {remedy}"
+            )
     if len(cells) != len(numbers):
         raise InputError(
             f"a quote in rows {numbers[0]} to {numbers[-1]} is not closed; close it or remove it"

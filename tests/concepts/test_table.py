@@ -87,12 +87,13 @@ def test_a_row_of_0_and_1_is_a_header_only_over_an_index(content, tmp_path):
         (b"0,1,l\n1,0,1\n1,1,0\n", "row 1 of the table holds 'l'"),
         (b",1,1\n1,0,1\n1,1,0\n", "row 1 of the table holds ''"),
         (b"0,1,1\n1,0.5,1\n", "row 2 of the table holds '0.5'"),
+        (b"a,b,c\n0,1,\n1,0,\n", "row 1 of the table holds ''"),
         (b"PK\3\4\0\0", "not UTF-8 text"),
         ("0,1\n1,0\n".encode("utf-16"), "save it as CSV UTF-8"),
         (b"0,1\n#DIV/0!,1\n1,0\n", "row 2 of the table holds '#DIV/0!' in column 1"),
         (b"0,1\n" * 300_000, "too large"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_file_is_refused_by_name(content, message, tmp_path):
     (tmp_path / "table.csv").write_bytes(content)

@@ -275,6 +275,7 @@ _HANDLERS: dict[str, Callable[..., None]] = {
 @cache
 def _listen() -> None:
     """Once for each process, since an audit hook cannot be removed."""
+    _may_be_input(os.sep)  # its first call looks for our folders, which the hooks must not see
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if _log and event in _HANDLERS:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from drifbench.plan.entry import entries
+from drifbench.plan.sweep import entries
 
 
 def save(name, content):

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from drifbench.concepts import Unknown
 from drifbench.datasets import Dataset, fetch
 from drifbench.datasets.seeds import lacks_seed, with_seeds
-from drifbench.datasets.survey import Survey, survey_of_file
+from drifbench.datasets.survey import survey_of
 from drifbench.model.feature_names import NumberedFeature
 from drifbench.model.recording import Recording
 from drifbench.model.source import Source
@@ -32,11 +32,8 @@ class RiverData(Recording):
 
     def __init__(self, dataset: Dataset, path: Path | None = None) -> None:
         self._dataset = dataset if path is None else _moved(dataset, path)
-        file = fetch(self._dataset)
+        self._survey = survey_of(self._dataset, fetch(self._dataset))
         self.seeded = lacks_seed(dataset)
-        self._survey = (
-            survey_of_file(self._dataset, file) if file and not self.seeded else Survey(self._dataset)
-        )
         encoder = self._survey.encoder
         self.features = tuple(
             NumberedFeature(key) if isinstance(key, int) else str(key) for key in encoder.places

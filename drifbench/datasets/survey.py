@@ -31,7 +31,7 @@ class Encoder:
         self.words: dict[int, dict[str, int]] = {}
         self.labels: dict[Hashable, int] = {}
         self.closed = False  # once the learners have been told of them, there can be no new ones
-        self._numeric: set[int] = set()
+        self._types: dict[Hashable, set[type]] = {}  # of the values of each feature so far
 
     def batches(self, examples: Iterable[Example]) -> Iterator[Labelled]:
         labelled = (example for example in examples if example[1] is not None)
@@ -50,21 +50,20 @@ class Encoder:
                 numbers[item] = len(numbers)
         if len(numbers) > MOST_VALUES:
             raise InputError(
-                f"it has over {MOST_VALUES:,} of one {what}; save the columns that you need, for replay"
+                f"it passes the limit of {MOST_VALUES:,} with a new {what}; "
+                "save the columns that you need in a file, for replay"
             )
 
     def _column(self, key: Hashable, values: list[Any]) -> Floats:
-        place = self.places[key]
-        kinds = set(map(type, values)) - {type(None)}
-        if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
-            if not kinds or place not in self.words:
-                self._numeric.update([place] if kinds else [])
-                return np.array(values, np.float64)
-        elif all(issubclass(kind, str) for kind in kinds) and place not in self._numeric:
+        place, types = self.places[key], self._types.setdefault(key, set())
+        types |= set(map(type, values)) - {type(None)}
+        if all(issubclass(one, int | float | np.number | np.bool_) for one in types):
+            return np.array(values, np.float64)  # None becomes NaN
+        if all(issubclass(one, str) for one in types):
             words = self.words.setdefault(place, {})
             self._number(values, words, f"value of {key}")
             return np.array([words.get(value) for value in values], np.float64)
-        found = " and ".join(sorted(kind.__name__ for kind in kinds))
+        found = " and ".join(sorted(one.__name__ for one in types))
         raise InputError(
             f"its feature {key!r:.40} holds {found}, but must be all numbers or all words; "
             "save the columns that you need in a file, for replay"
@@ -113,11 +112,13 @@ class Survey:
 _surveys: dict[Hashable, Survey] = {}
 
 
-def survey_of_file(dataset: Dataset, file: Path) -> Survey:
-    """A file is read once in a process, however many trials play it."""
+def survey_of(dataset: Dataset, file: Path | None) -> Survey:
+    """One of River's own files is read once in a process. A user's code may change, so it is run again."""
+    reader = next(cls for cls in type(dataset).__mro__ if {"__iter__", "_iter"} & vars(cls).keys())
+    if file is None or not reader.__module__.startswith("river."):
+        return Survey(dataset)
     stat = file.stat()
-    code = next(cls for cls in type(dataset).__mro__ if "__iter__" in vars(cls) or "_iter" in vars(cls))
-    key = code, repr(vars(dataset)), file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    key = reader, repr(vars(dataset)), file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
     if key not in _surveys:
         _surveys[key] = Survey(dataset)
     return _surveys[key]

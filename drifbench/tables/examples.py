@@ -1,5 +1,6 @@
 """A whole file as checked points and labels, parsed once if it fits in memory."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -66,7 +67,7 @@ class Examples:
             raise InputError("there are no rows under the header")
         first_pass.features.check_words()
 
-        self.features = _distinct([roles.table.names[place] for place in self._roles.features])
+        self.features = _distinct([roles.table.names[place] for place in roles.features])
         self.class_names, self._class_of_value = first_pass.labels.classes(options.positive)
         self.nominal: dict[int, tuple[str, ...]] = {}
         self._sorted_places: dict[int, Ints] = {}
@@ -121,12 +122,16 @@ def _read(options: ReadOptions, *versions: tuple[int, ...]) -> Examples:
 
 def _distinct(names: list[str]) -> tuple[str, ...]:
     """A repeated name gets .1, .2, …, since River's models would see only one of its columns."""
-    given, taken = set(names), dict[str, None]()
-    repeats = dict.fromkeys(names, 0)
+    taken = set(names)
+    repeats: Counter[str] = Counter()
+    distinct = []
     for name in names:
         free = name
-        while free in taken or (free != name and free in given):
-            repeats[name] += 1
-            free = f"{name}.{repeats[name]}"
-        taken[free] = None
-    return tuple(taken)
+        if name in repeats:
+            while free in taken:
+                repeats[name] += 1
+                free = f"{name}.{repeats[name]}"
+        repeats.setdefault(name, 0)
+        taken.add(free)
+        distinct.append(free)
+    return tuple(distinct)

@@ -73,9 +73,9 @@ class NumberReader:
 
     def settle_decimal(self, columns: Sequence[Array]) -> Cell | None:
         """Returns a cell that could be read in two ways, if nothing here tells the mark."""
-        texts = (
-            [] if self.decimal else [at for at, column in enumerate(columns) if column.type == pa.string()]
-        )
+        if self.decimal:
+            return None
+        texts = [at for at, column in enumerate(columns) if column.type == pa.string()]
         if not texts:
             return None
         cells = pa.concat_arrays([columns[at] for at in texts])
@@ -89,31 +89,31 @@ class NumberReader:
         either = pc.match_substring_regex(cells, _EITHER_MARK)
         doubt = pc.index(pc.and_(either, pc.match_substring_regex(cells, self._doubtful_marks)), True).as_py()
         if doubt < 0:
+            if pc.any(either).as_py():  # these are about to be read with a point, and so must the rest be
+                self.decimal = "."
             return None
         column, row = divmod(doubt, len(columns[0]))
         return Cell(texts[column], row)
 
     def read(self, columns: dict[int, Array], xs: Floats) -> None:
         """Fills those places of `xs`. A missing value becomes NaN, and any other non-number infinity."""
-        plain, untidy = [], []
-        for place, column in columns.items():
-            if column.type != pa.string():
-                numbers = _cast(column)
-                xs[:, place] = self._spelled(as_text(column)) if numbers is None else numbers
-            elif place in self._untidy or self.decimal == ",":
-                untidy.append(place)
-            else:
-                plain.append(place)
-        if plain:
-            try:
-                numbers = _floats(pa.concat_arrays([columns[place] for place in plain]))
+        texts = {place: column for place, column in columns.items() if column.type == pa.string()}
+        for place in columns.keys() - texts.keys():
+            numbers = _cast(columns[place])
+            xs[:, place] = self._spelled(as_text(columns[place])) if numbers is None else numbers
+
+        def joined(places: list[int]) -> Array:
+            return pa.concat_arrays([texts[place] for place in places])
+
+        if self.decimal == ",":
+            self._untidy.update(texts)
+        while plain := [place for place in texts if place not in self._untidy]:
+            if (numbers := _cast(joined(plain))) is not None:
                 xs[:, plain] = numbers.reshape(len(plain), -1).T
-            except pa.ArrowInvalid:
-                self._untidy.update(place for place in plain if _cast(columns[place]) is None)
-                return self.read(columns, xs)
-        if untidy:
-            numbers = self._spelled(pa.concat_arrays([columns[place] for place in untidy]))
-            xs[:, untidy] = numbers.reshape(len(untidy), -1).T
+                break
+            self._untidy.update(place for place in plain if _cast(texts[place]) is None)
+        if untidy := [place for place in texts if place in self._untidy]:
+            xs[:, untidy] = self._spelled(joined(untidy)).reshape(len(untidy), -1).T
 
     def _spelled(self, cells: Array) -> Floats:
         if self.decimal != ",":
@@ -129,7 +129,7 @@ class NumberReader:
         ungrouped = pc.replace_substring_regex(text, f"[{grouping} ']", "")
         text = pc.if_else(pc.match_substring_regex(text, grouped), ungrouped, text)
         misplaced_mark = pc.match_substring(text, grouping)
-        for old, new in ((",", r"."), ("^true$", "1"), ("^false$", "0")):
+        for old, new in ((",", "."), ("^true$", "1"), ("^false$", "0")):
             text = pc.replace_substring_regex(text, old, new)
         valid = pc.and_not(pc.match_substring_regex(text, _NUMBER), misplaced_mark)
         text = pc.if_else(valid, text, pc.if_else(missing, "nan", "inf"))

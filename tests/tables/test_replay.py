@@ -318,6 +318,8 @@ def test_labels_decimal_marks_and_row_numbers_carry_across_batches(small_pieces)
     assert played(content) == ([[1], [2], [0.5], [3], [1.234]], [1, 1, 0, 1, 0])
     with pytest.raises(InputError, match=r"row 8: '0\.5' is not a number"):
         played(content + "0.5;a\n")
+    with pytest.raises(InputError, match="row 4: '0,5' is not a number"):  # 1.500 was not 1,500
+        played("a\tlabel\n1.500\t0\n2.500\t0\n0,5\t1\n")
 
 
 def test_a_file_is_parsed_once_for_all_its_trials_and_again_after_an_edit(monkeypatch):

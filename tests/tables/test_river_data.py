@@ -62,7 +62,8 @@ def test_every_format_gives_the_mistakes_of_rivers_own_loop():
     specs += ["replay(path=a.data, header=False, target=-1)", "replay(path=a.points, labels=a.labels)"]
 
     model = tree.HoeffdingTreeClassifier(grace_period=20, delta=0.01)
-    expected = mistakes_at_home(model, stream.iter_arff("a.arff", target="kind"), "ant")
+    told = model.clone({"nominal_attributes": ["colour"]})
+    expected = mistakes_at_home(told, stream.iter_arff("a.arff", target="kind"), "ant")
     assert 10 < expected < 100
     assert trials(model, specs)["mistakes"].tolist() == [expected] * 7
 

@@ -78,9 +78,6 @@ class Facts:
     changes: tuple[int, ...] = ()  # the steps at which the concept changes
     drift_is_estimated: bool = False
 
-    def __getitem__(self, name: str) -> Any:
-        return getattr(self, name)
-
 
 @dataclass(frozen=True, kw_only=True)
 class ScenarioRecord(PluginRecord, Facts):

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from rich.console import Console, ConsoleOptions, RenderableType
 
-from drifbench.analysis import compare, gate, leaderboard, rates
-from drifbench.analysis.selection import Shelf, name_of, only, select
+from drifbench.analysis import gate, rates
+from drifbench.analysis.compare import Comparison, compare
+from drifbench.analysis.leaderboard import OVERALL, Board
+from drifbench.analysis.names import name_of, only
+from drifbench.analysis.selection import Request
 from drifbench.analysis.view import View
 from drifbench.errors import InputError
 from drifbench.plan.spec import PREVIOUS
+from drifbench.plan.suite import seed_range
 from drifbench.render.leaderboard import show
 from drifbench.store import baseline as baselines
+from drifbench.store.files import local_path
+from drifbench.store.reader import ResultStore
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,51 +33,72 @@ Place = str | PathLike[str]
 
 
 class Results:
-    """The current rows of some results folders. It prints and displays as a leaderboard."""
+    """The current rows of some results folders. It prints and displays as a leaderboard.
+
+    Wherever a method takes `measure`, that is a name such as "accuracy" or "kappa".
+    """
 
     def __init__(self, view: View, run_failed: bool = False) -> None:
         self.view = view
         self.run_failed = run_failed
         """Whether a trial failed in the run that returned this."""
+        self._boards: dict[str, Board] = {}
 
     @classmethod
     def of_run(cls, folder: Path, run_id: str, failed: bool) -> "Results":
-        shelf = Shelf([folder], run_id)
-        return cls(View(shelf, select(shelf, [run_id])), failed)
+        return cls(View(ResultStore([folder], latest=run_id), Request()), failed)
 
     @property
     def trials(self) -> pd.DataFrame:
         """A row for each trial, with a column for each parameter."""
         return self.view.trials
 
-    def leaderboard(self, overall: bool = False, wide: bool = False) -> pd.DataFrame:
+    def board(self, measure: str = "error") -> Board:
+        """The analysis behind the tables."""
+        if measure not in self._boards:
+            self._boards[measure] = Board(self.view, measure)
+        return self._boards[measure]
+
+    def leaderboard(self, overall: bool = False, wide: bool = False, measure: str = "error") -> pd.DataFrame:
         """A row for each learner on each scenario, or with `overall` for each learner.
 
-        With `wide`, a row for each learner and a column of errors for each scenario; NaN if failed or stale.
+        With `wide`, a row for each learner and a column of means for each scenario; NaN if failed or stale.
         """
         if overall and wide:
             raise InputError("A leaderboard is overall or wide, not both. Choose one.")
+        board = self.board(measure)
         if overall:
-            return self.overall.copy()
-        if wide:
-            errors = self.board["error"].where(leaderboard.sound(self.board))
-            return leaderboard.wide(self.board, self.overall, errors).reset_index(allow_duplicates=True)
-        return leaderboard.in_order(self.board)[leaderboard.COLUMNS.split()]
+            return board.overall[OVERALL]
+        return board.wide() if wide else board.frame()
+
+    def pairs(self, measure: str = "error") -> pd.DataFrame:
+        """Wilcoxon's test across streams, for each two learners that have a mean rank; the better first."""
+        streams = self.board(measure).streams
+        names = self.view.learners["name"].to_numpy()[list(streams.losses.columns)]
+        pairs = streams.pairs
+        return pairs.assign(**{side: names[list(pairs[side])] for side in ("learner", "other")})
 
     def rates(self, against: str = "drift") -> pd.DataFrame:
         """Each learner's exponent of error against "drift" or "d", in each family; NaN if it is flagged."""
-        return self.fits(against)[rates.COLUMNS.split()]
+        return self.fits(against)[rates.COLUMNS]
 
-    def compare(self, first: object, second: object) -> pd.DataFrame:
-        """The first learner's error less the second's, with a verdict: by scenario, and last "overall".
+    def fits(self, against: str) -> pd.DataFrame:
+        return rates.fit(rates.points(self.board(), against))
+
+    def compare(self, first: object, second: object, measure: str = "error") -> pd.DataFrame:
+        """The first learner's figure less the second's, with a verdict: by scenario, and last "overall".
 
         "NAME@previous" is a learner before its last edit.
         """
+        return self.comparison(first, second, measure).frame()
+
+    def comparison(self, first: object, second: object, measure: str) -> Comparison:
         view, names = self.view, (name_of(first), name_of(second))
-        if any(name.endswith(PREVIOUS) and name not in view.selection.filters["learner"] for name in names):
-            scenarios = view.selection.filters["scenario"]
-            view = View(view.shelf, select(view.shelf, view.selection.latest, names, scenarios))
-        return compare.compare(view, *(only(view.selection.learners, name) for name in names))
+        request = view.selection.request
+        if any(name.endswith(PREVIOUS) and name not in request.learners for name in names):
+            view = View(view.store, replace(request, learners=names))
+        mine, theirs = (only(view.selection.learners, name) for name in names)
+        return compare(view, mine, theirs, measure)
 
     def gate(
         self,
@@ -94,44 +121,36 @@ class Results:
         for name, value in (("tolerance", tolerance), ("max-ratio", max_ratio)):
             if value is not None and not 0 <= value < float("inf"):
                 raise InputError(f"--{name} is a number from 0 on, such as 0.1 or 2, not {value}.")
-        before = None if baseline is None else baselines.read(Path(baseline).expanduser())
-        table = gate.judge(self.view, self.board, before, tolerance, max_ratio)
-        if save_baseline is not None and table["passed"].all():
-            baselines.save(gate.snapshot(self.view, self.board), Path(save_baseline).expanduser())
+        target = None if save_baseline is None else local_path(save_baseline)
+        before = None if baseline is None else baselines.read(local_path(baseline))
+        table = gate.judge(self.board(), before, tolerance, max_ratio)
+        if target is not None and table["passed"].all():
+            baselines.save(gate.snapshot(self.view), target)
         return table
 
-    def figures(self) -> dict[str, "Figure"]:
+    def figures(self, measure: str = "error") -> dict[str, "Figure"]:
         """The report's Matplotlib figures, by name."""
-        return self._report().figures
+        return self._report(measure).figures
 
-    def report(self, out: Place = "report.html", figures: Place | None = None) -> Path:
+    def report(
+        self, out: Place = "report.html", figures: Place | None = None, measure: str = "error"
+    ) -> Path:
         """Writes one HTML file that needs no network, and PDF, SVG and PNG files into `figures`."""
-        path = Path(out).expanduser()
+        path, folder = local_path(out), None if figures is None else local_path(figures)
         if path.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"A report is a web page, but {path} is not. End its name with .html.")
-        self._report().write(path, None if figures is None else Path(figures).expanduser())
+        self._report(measure).write(path, folder)
         return path
 
-    def _report(self) -> "Report":
+    def _report(self, measure: str) -> "Report":
         # Here, because Matplotlib is slow to import.
         from drifbench.render.report import Report
         from drifbench.sketch import sketch
 
-        return Report(self.view, self.board, self.overall, sketch)
-
-    def fits(self, against: str) -> pd.DataFrame:
-        return rates.fit(rates.points(self.view, self.board, against))
-
-    @cached_property
-    def board(self) -> pd.DataFrame:
-        return leaderboard.by_cell(self.view)
-
-    @cached_property
-    def overall(self) -> pd.DataFrame:
-        return leaderboard.overall(self.view, self.board)
+        return Report(self.board(measure), sketch)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
-        return show(leaderboard.in_order(self.board), self.overall, options.max_width)
+        return show(self.board(), options.max_width)
 
     def _printed(self) -> Console:
         console = Console(file=io.StringIO(), width=100, force_jupyter=False, markup=False, record=True)
@@ -145,15 +164,38 @@ class Results:
         return self._printed().export_html(inline_styles=True, code_format="<pre>{code}</pre>")
 
 
-def _listed(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
+    """One thing stands for a list of one."""
     return list(given) if type(given) in (list, tuple) or isinstance(given, Iterator) else [given]
 
 
 def load(
-    *folders: Place | Iterable[Place], all: bool = False, learners: object = (), adversaries: object = ()
+    *folders: Place | Iterable[Place],
+    all: bool = False,
+    learners: object = (),
+    adversaries: object = (),
+    seeds: int | range | str | None = None,
 ) -> Results:
-    """The results in some folders, by default "results": the scenarios of each one's latest run."""
-    shelf = Shelf([Path(path).expanduser() for given in folders or ["results"] for path in _listed(given)])
-    shelf.store.refuse_empty()
-    names = (list(map(name_of, _listed(given))) for given in (learners, adversaries))
-    return Results(View(shelf, select(shelf, None if all else shelf.latest, *names)))
+    """The results in some folders, by default "results": the scenarios and seeds of each one's latest run.
+
+    Args:
+        all: take the scenarios and seeds of every run.
+        learners: keep only these. A bare name matches all its settings; "NAME@previous" is before an edit.
+        adversaries: keep only these scenarios, likewise.
+        seeds: take these instead: a count, or a range such as range(100, 120) or "100:120".
+    """
+    request = Request(
+        all=all,
+        seeds=None if seeds is None else seed_range(seeds),
+        learners=list(map(name_of, as_list(learners))),
+        adversaries=list(map(name_of, as_list(adversaries))),
+    )
+    store = ResultStore([local_path(path) for given in folders or ["results"] for path in as_list(given)])
+    store.refuse_empty()
+    view = View(store, request)
+    if request.seeds is not None and view.hidden and not len(view.seed):
+        asked = f"{request.seeds.start}:{request.seeds.stop}"
+        raise InputError(
+            f"These results have no trial on the seeds {asked}. Run them, or see all with --all."
+        )
+    return Results(view)

@@ -10,7 +10,7 @@ from typing import Any, Literal, overload
 
 import pandas as pd
 
-from drifbench.analysis.selection import name_of
+from drifbench.analysis.names import name_of
 from drifbench.engine import preview, signals
 from drifbench.engine.engines import Engine, engine_for
 from drifbench.engine.head_start import expects_work

@@ -1,57 +1,72 @@
-"""What a report needs beyond the errors: curves over time, speeds and the causes of failures."""
+"""What a report needs beyond the means: curves over time, speeds and the causes of failures."""
 
-from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from drifbench.analysis.leaderboard import sound
+from drifbench.analysis.leaderboard import Board
 from drifbench.analysis.view import View
 from drifbench.model.types import Floats
 
-CURVES = ["curve", "cycle"]
 
-
-def curves(view: View, cells: Iterable[int]) -> dict[tuple[str, int], Floats]:
-    """The mean over seeds, by column and cell. A cell without that curve is left out."""
-    wanted = np.isin(view.cell, list(cells)) & ~np.isnan(view.error)
-    sums: dict[tuple[str, int], Floats] = {}
-    for rows, table in view.stored(CURVES):
-        owners = np.where(wanted[rows], view.cell[rows], -1)
-        for cell in np.unique(owners[owners >= 0]).tolist():
-            for name, column in zip(CURVES, table.filter(owners == cell).columns, strict=True):
-                values = column.combine_chunks().flatten().to_numpy().reshape(len(column), -1)
-                added = np.stack([np.nansum(values, 0, np.float64), np.isfinite(values).sum(axis=0)])
-                sums[name, cell] = sums.get((name, cell), 0) + added
+def curves(view: View, column: str, pairings: Iterable[int]) -> dict[int, Floats]:
+    """The mean over seeds of a column of curves, by pairing. One that has no such curve is left out."""
+    wanted = np.isin(view.pairing, list(pairings)) & ~np.isnan(view.error)
+    totals: dict[int, Floats] = {}
+    counts: dict[int, Floats] = {}
+    for trials, table in view.stored([column]) if wanted.any() else ():
+        stored = table[column].combine_chunks()
+        has_curve = stored.value_lengths().fill_null(0).to_numpy() > 0
+        owners = np.where(wanted[trials] & has_curve, view.pairing[trials], -1)
+        for pairing in np.unique(owners[owners >= 0]).tolist():
+            own = stored.filter(owners == pairing)
+            values = own.flatten().to_numpy().reshape(len(own), -1)
+            totals[pairing] = totals.get(pairing, 0) + np.nansum(values, 0, np.float64)
+            counts[pairing] = counts.get(pairing, 0) + np.isfinite(values).sum(axis=0)
     with np.errstate(invalid="ignore"):
-        return {key: total / count for key, (total, count) in sums.items() if count.any()}
+        return {pairing: totals[pairing] / count for pairing, count in counts.items() if count.any()}
 
 
-def speeds(view: View, board: pd.DataFrame) -> pd.DataFrame:
-    """Mean error and steps a second, of the learners that played all of a concept class and setting."""
-    ok = ~np.isnan(view.error)
-    seconds = np.bincount(view.cell[ok], view.seconds[ok], len(board))
-    board = board.assign(seconds=seconds, work=board["steps"] * board["seeds"])
-    board["count"] = board.groupby(["concepts", "setting"])["s"].transform("nunique")
-    each = board[sound(board)].groupby(["concepts", "setting", "learner"], sort=False)
-    table = pd.DataFrame({"error": each["error"].mean(), "speed": each["work"].sum() / each["seconds"].sum()})
-    return table[(each.size() == each["count"].first()) & (table["speed"] < np.inf)].reset_index()
+def speeds(board: Board) -> pd.DataFrame:
+    """The measure's mean and the steps a second, of the learners that played all of a group of scenarios."""
+    seconds = board.view.estimate(board.view.figures(["seconds"])["seconds"]).mean
+    table = board.table.assign(seconds=seconds)
+    table["group"] = (table["concepts"] + ", " + table["setting"]).where(
+        table["rate"].notna(), "scenarios without a rate"
+    )
+    table["count"] = table.groupby("group")["scenario_number"].transform("nunique")
+    each = table[table["sound"]].groupby(["group", "learner"], sort=False)
+    found = pd.DataFrame(
+        {"value": each["value"].mean(), "speed": each["steps"].sum() / each["seconds"].sum()}
+    )
+    return found[(each.size() == each["count"].first()) & (found["speed"] < np.inf)].reset_index()
 
 
-def failures(view: View, board: pd.DataFrame) -> pd.DataFrame:
-    """A row for each learner and last line of a message, with its first trial; the commonest first."""
-    counts: Counter[tuple[int, str]] = Counter()
-    examples: dict[tuple[int, str], tuple[int, int, str]] = {}
-    learners = board["l"].to_numpy()
-    for rows, table in view.stored(["message"]) if board["failed"].any() else ():
-        failed = np.isnan(view.error[rows])
-        for row, message in zip(rows[failed], table["message"].filter(failed).to_pylist(), strict=True):
-            cause = learners[view.cell[row]], message.strip().rpartition("\n")[2]
-            counts[cause] += 1
-            examples.setdefault(cause, (view.cell[row], view.seed[row], message))
-    found = []
-    for cause, count in counts.most_common():
-        cell, seed, message = examples[cause]
-        found.append((board["learner"][cell], count, board["scenario"][cell], seed, cause[1], message))
-    return pd.DataFrame(found, columns=["learner", "trials", "scenario", "seed", "cause", "message"])
+@dataclass
+class Failure:
+    """The trials of one learner whose messages end in the same line, with the first of them."""
+
+    learner: str
+    cause: str
+    scenario: str
+    seed: int
+    message: str
+    trials: int = 0
+
+
+def failures(board: Board) -> list[Failure]:
+    """The commonest first."""
+    view, learners, scenarios = board.view, board.table["learner"], board.table["scenario_title"]
+    by_learner: dict[str, dict[str, Failure]] = {}
+    for trials, table in view.stored(["message"]) if board.table["failed"].any() else ():
+        failed = np.isnan(view.error[trials])
+        for trial, message in zip(trials[failed], table["message"].filter(failed).to_pylist(), strict=True):
+            pairing, cause = view.pairing[trial], message.strip().rpartition("\n")[2]
+            by_cause = by_learner.setdefault(learner := learners.iat[pairing], {})
+            if cause not in by_cause:
+                by_cause[cause] = Failure(learner, cause, scenarios.iat[pairing], view.seed[trial], message)
+            by_cause[cause].trials += 1
+    found = [failure for by_cause in by_learner.values() for failure in by_cause.values()]
+    return sorted(found, key=lambda failure: -failure.trials)

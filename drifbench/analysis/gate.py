@@ -3,62 +3,64 @@
 import numpy as np
 import pandas as pd
 
-from drifbench.analysis import statistics
+from drifbench.analysis import regression
+from drifbench.analysis.leaderboard import Board
+from drifbench.analysis.matching import Match, keys_of, subject
+from drifbench.analysis.statistics import FEW_SEEDS
 from drifbench.analysis.view import View
-from drifbench.store.baseline import DIGITS, KEYS, Baseline
+from drifbench.store.baseline import DIGITS, Baseline
 
-COLUMNS = "scenario learner passed verdict baseline error change low high ratio seeds"
+COLUMNS = ["scenario", "learner", "passed", "verdict", "baseline", "error", "change", "low", "high"]
+COLUMNS += ["ratio", "seeds", "detail"]
 TOLERANCE = 0.1
-MOST_SEEDS = 1_000  # of each cell in a baseline, so that it stays small
+MOST_SEEDS = 1_000  # of each row of a baseline, so that it stays small
+_ROUNDING = 10.0 ** (1 - DIGITS)  # of a baseline's errors
+_NOT_COMPARED = {"baseline": np.nan, "rise": np.nan, "half": np.nan, "compared": np.nan}
+_NOT_COMPARED |= {"lost": False, "on_its_own": False, "throughout": False, "broke": 0}
 
 
-def _keys(view: View, board: pd.DataFrame) -> pd.DataFrame:
-    return board.assign(scenario=view.scenarios["own_name"].array.take(board["s"]))[KEYS]
-
-
-def snapshot(view: View, board: pd.DataFrame) -> Baseline:
+def snapshot(view: View) -> Baseline:
     """The baseline of results that passed."""
-    played = (board["seeds"] > 0).to_numpy()
-    kept = np.arange(len(view.cell)) - view.edges[view.cell] < MOST_SEEDS
-    cell = (played.cumsum() - 1)[view.cell[kept]]
-    return Baseline(_keys(view, board)[played], cell, view.seed[kept], view.error[kept])
-
-
-def judge(
-    view: View, board: pd.DataFrame, baseline: Baseline | None, tolerance: float, max_ratio: float | None
-) -> pd.DataFrame:
-    """A row for each cell of the results or of the baseline, with those to blame first."""
-    table = board[["scenario", "learner", "error", "ratio", "seeds"]].assign(
-        failed=board["failed"] > 0, stale=board["stale"], missing=board["missing"] > 0
+    played = (view.pairings["seeds"] > 0).to_numpy()
+    kept = np.arange(len(view.pairing)) - view.edges[view.pairing] < MOST_SEEDS
+    return Baseline(
+        pairings=keys_of(view)[played],
+        pairing=(played.cumsum() - 1)[view.pairing[kept]],
+        seed=view.seed[kept],
+        error=view.error[kept],
+        learners=list(map(subject, view.selection.learners)),
+        scenarios=list({one.name: one for one in map(subject, view.selection.scenarios)}.values()),
     )
-    held = board["ratio"].notna().groupby(board["l"]).transform("any")
-    # A reference that is not applicable is no gap, unless there is nothing else.
-    table["unheld"] = ~held & ~(board["reference"] & bool(held.any())) & (max_ratio is not None)
-    table["empty"] = not board["seeds"].any()
-    if baseline is not None:
-        rises = _rises(view, board, baseline)
-        found = rises[rises["cell"] >= 0].set_index("cell")
-        table = table.join(found[["baseline", "now", "rise", "half", "significant", "lost"]])
-        table["error"] = table["now"].fillna(table["error"])
-        table = pd.concat([table, rises[rises["cell"] < 0]], ignore_index=True)
-    table = table.reindex(columns=table.columns.union(["baseline", "rise", "half", "significant", "lost"]))
 
-    scale, true = table["baseline"].abs(), table.eq(True)
-    allowed = (tolerance + 10.0 ** (1 - DIGITS)) * scale  # the baseline is rounded
+
+def judge(board: Board, baseline: Baseline | None, tolerance: float, max_ratio: float | None) -> pd.DataFrame:
+    """A row for each pairing of the results or of the baseline, with those to blame first."""
+    table = _wholeness(board, max_ratio is not None)
+    if baseline is None:
+        table = table.assign(**_NOT_COMPARED)
+    else:
+        table = _beside_baseline(table, Match(board.view, baseline), tolerance)
+    # A learner that was only ever run on other seeds is no part of this run.
+    if not (board.view.selection.request.learners or table["other_seeds"].all()):
+        table = table[~table["other_seeds"] | table["baseline"].notna()]
+
+    scale = table["baseline"].abs()
+    allowed = (tolerance + _ROUNDING) * scale
     large = table["rise"] > allowed
     blamed = {
-        "failed": true["failed"],
-        "stale": true["stale"],
-        "missing": true["missing"] | true["lost"],
-        "regressed": large & true["significant"],
-        "one seed": large & table["half"].isna(),
+        "failed": table["failed"],
+        "stale": table["stale"],
+        "missing": table["missing"] | table["lost"],
+        "regressed": large & (table["on_its_own"] | table["throughout"] | (table["broke"] > 0)),
+        "one seed": large & (table["compared"] == 1),
+        "few seeds": large & (table["compared"] < FEW_SEEDS) & (table["rise"] > regression.FAR * scale),
         "over max ratio": table["ratio"] > (np.inf if max_ratio is None else max_ratio),
-        "nothing to compare": true["unheld"] | true["empty"],
+        "nothing to compare": table["unheld"],
     }
     passing = {
         "not applicable": table["seeds"] == 0,
         "undecided": large,
-        "improved": (table["rise"] < -allowed) & true["significant"],
+        "improved": (table["rise"] < -allowed) & table["on_its_own"],
         "new": table["baseline"].isna() & (baseline is not None),
     }
     cases, scale = blamed | passing, scale.where(scale > 0)
@@ -68,31 +70,63 @@ def judge(
         change=table["rise"] / scale,
         low=(table["rise"] - table["half"]) / scale,
         high=(table["rise"] + table["half"]) / scale,
-        seeds=table["seeds"].fillna(0).astype(np.int64),
     )
-    return table.sort_values("passed", kind="stable", ignore_index=True)[COLUMNS.split()]
+    table["detail"] = _details(table)
+    return table.sort_values("passed", kind="stable", ignore_index=True)[COLUMNS]
 
 
-def _rises(view: View, board: pd.DataFrame, baseline: Baseline) -> pd.DataFrame:
-    """For each cell of the baseline that the filters keep: its place now, or -1, and the paired rise."""
-    keys, count = _keys(view, board), len(baseline.cells)
-    cell = pd.MultiIndex.from_frame(keys).get_indexer(pd.MultiIndex.from_frame(baseline.cells))
-    now = view.at(cell[baseline.cell], baseline.seed)
-    rise = statistics.estimate(now - baseline.error, baseline.cell, count)
-    before = statistics.estimate(baseline.error, baseline.cell, count)
-    rises = baseline.cells.assign(
-        cell=cell,
-        baseline=before.mean,
-        now=statistics.estimate(now, baseline.cell, count).mean,
-        rise=rise.mean,
-        half=rise.half_width(),
-        p=rise.p_value(),
-        lost=rise.seeds < before.seeds,
+def _wholeness(board: Board, needs_ratio: bool) -> pd.DataFrame:
+    """What can be said of each pairing without a baseline."""
+    rows = board.table
+    has_ratio = rows["ratio"].notna().groupby(rows["learner_number"]).transform("any")
+    # A reference that is not applicable is no gap, unless there is nothing else.
+    unheld = ~has_ratio & ~(rows["reference"] & bool(has_ratio.any())) & needs_ratio
+    refused_some = rows["refused"] & (rows["seeds"] > 0)
+    lack = pd.Series("", rows.index, dtype=object)
+    lack[rows["missing"] > 0] = "trials that were asked for are not stored; run it again"
+    lack[rows["other_seeds"]] = "it was run on other seeds only"
+    lack[refused_some] = "it is not applicable on some seeds: " + rows["not_applicable"][refused_some]
+    return rows[["scenario", "learner", "error", "ratio", "seeds", "stale", "other_seeds"]].assign(
+        failed=rows["failed"] > 0,
+        missing=(rows["missing"] > 0) | refused_some | rows["other_seeds"],
+        unheld=unheld | (not rows["seeds"].any()),
+        lack=lack,
     )
-    for what, names in view.selection.filters.items():
-        if names:
-            bare = rises[what].str.partition("(")[0]
-            rises = rises[rises[what].isin([*keys[what].unique(), *names]) | bare.isin(names)]
-    if not len(rises):  # the filters left nothing, and that must not pass
-        rises = baseline.cells.assign(cell=-1, lost=True).reindex(columns=rises.columns)
-    return rises.assign(significant=statistics.holm(rises["p"].to_numpy()))
+
+
+def _beside_baseline(table: pd.DataFrame, match: Match, tolerance: float) -> pd.DataFrame:
+    """Adds how each error has changed, and the baseline's rows that the results lack."""
+    view, baseline, wanted = match.view, match.baseline, np.flatnonzero(match.wanted)
+    pairing, trials = match.pairing[wanted], match.wanted[baseline.pairing]
+    row = wanted.searchsorted(baseline.pairing[trials])
+    now = view.at(pairing[row], baseline.seed[trials], view.error)
+    keys = baseline.pairings.iloc[wanted].reset_index(drop=True)
+    rises = regression.rises(
+        regression.Trials(row, baseline.error[trials], now),
+        learner=pd.factorize(keys["learner"])[0],
+        exact=view.pairings["exact"].reindex(pairing, fill_value=False).to_numpy(),
+        tolerance=tolerance,
+    )
+    lost = zip(wanted, rises["lost"], strict=True)
+    rises["difference"] = [match.difference(place) if is_lost else "" for place, is_lost in lost]
+
+    found = rises[pairing >= 0].set_axis(pairing[pairing >= 0])
+    found = found[~found.index.duplicated()]
+    for column, absent in _NOT_COMPARED.items():
+        table[column] = found[column].reindex(table.index, fill_value=absent)
+    table["error"] = found["now"].reindex(table.index).fillna(table["error"])
+    table["lack"] = found["difference"].reindex(table.index).where(table["lost"], table["lack"])
+    gone = rises.assign(scenario=keys["scenario"], learner=keys["learner"], lack=rises["difference"], seeds=0)
+    gone = gone.assign(**dict.fromkeys(["stale", "other_seeds", "failed", "missing", "unheld"], False))
+    return pd.concat([table, gone[pairing < 0]], ignore_index=True) if (pairing < 0).any() else table
+
+
+def _details(table: pd.DataFrame) -> "pd.Series[str]":
+    """What is missing, or which test found a regression that the row's own interval does not show."""
+    details = table["lack"].where(table["verdict"] == "missing", "").astype(object)
+    indirect = (table["verdict"] == "regressed") & ~table["on_its_own"]
+    details[indirect] = [
+        f"{broke:.0f} of {seeds:.0f} trials got far worse" if broke else "it rose over its scenarios together"
+        for broke, seeds in table.loc[indirect, ["broke", "compared"]].to_numpy()
+    ]
+    return details.astype(str)

@@ -1,5 +1,6 @@
-"""The leaderboard of each scenario, and the overall ranking."""
+"""The leaderboard of each scenario, and the overall rankings, by one measure."""
 
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -7,109 +8,259 @@ import numpy as np
 import pandas as pd
 
 from drifbench.analysis import statistics
+from drifbench.analysis.criterion import Criterion
+from drifbench.analysis.flags import flagged
+from drifbench.analysis.streams import AcrossStreams
 from drifbench.analysis.view import View
+from drifbench.model.types import Floats
 
-COLUMNS = (
-    "scenario learner rank seeds failed missing error low high rate ratio paper_rate floor bound steps flag"
-)
-OVERALL = "learner rank worst_ratio worst_scenario mean_ratio scenarios out_of concepts setting flag"
+OF_STREAM = ["bayes_error", "measured_gamma", "measured_delta"]
+COLUMNS = [
+    *("scenario", "learner", "rank", "seeds", "failed", "missing", "error", "low", "high"),
+    *("rate", "ratio", "paper_rate", "floor", "bound", "steps", "flag", "spread"),
+    *(*OF_STREAM, "drift_is_estimated", "title"),
+]
+OVERALL = [
+    *("learner", "rank", "worst_ratio", "worst_scenario", "mean_ratio", "scenarios", "out_of"),
+    *("concepts", "setting", "flag", "floor_ratio", "mean_rank", "streams", "friedman_p", "title"),
+]
+BY_MEAN_RANK = {"concepts": "any", "setting": "by mean rank"}  # the group of that ranking, among the others
+USELESS_BOUND = 0.5  # guessing does as well
 
-
-def by_cell(view: View) -> pd.DataFrame:
-    """A row for each of the view's cells, in its order. `s` and `l` number the scenarios and learners."""
-    cells = view.cells.rename(columns={"scenario": "s", "learner": "l"})
-    scenarios = view.scenarios.take(cells["s"].to_numpy()).reset_index(drop=True)
-    learners = view.learners.take(cells["l"].to_numpy()).reset_index(drop=True)
-    errors = statistics.estimate(view.error, view.cell, len(cells))
-    half, least = errors.half_width(), np.where(scenarios["setting"].isin(["noisy", "agnostic"]), -np.inf, 0)
-    facts = ["rate", "paper_rate", "floor", "steps", "short", "concepts", "setting", "budget"]
-    board = pd.concat([cells, scenarios[facts], learners["reference"]], axis=1).assign(
-        scenario=scenarios["name"],
-        learner=learners["name"],
-        error=errors.mean,
-        standard_error=errors.standard_error,
-        low=np.maximum(errors.mean - half, least),
-        high=np.minimum(errors.mean + half, np.maximum(errors.mean, 1)),
-        ratio=errors.mean / scenarios["rate"],
-        bound=cells["bound"].astype(object).mask(cells["bound"] > 0.5, "vacuous"),
-    )
-    ranked = np.flatnonzero(sound(board) & ~board["reference"])
-    rank = np.full(len(board), np.nan)
-    edges = cells["s"].to_numpy()[ranked].searchsorted(np.arange(len(view.scenarios) + 1))
-    for first, end in pairwise(edges.tolist()):
-        rivals = ranked[first:end]
-        rank[rivals] = statistics.ranks(view.errors(rivals)) if end - first > 1 else 1
-    flags = {
-        "not applicable": board["not_applicable"].notna(),
-        **{name: board[name] > 0 for name in ("reference", "failed", "missing", "stale", "short")},
-    }
-    return board.assign(rank=pd.array(rank, "Int64"), flag=joined(flags))
+_FACTS = ["rate", "paper_rate", "floor", "steps", "short", "concepts", "setting", "budget"]
+_FACTS += ["seeded", "seed_name", "drift_is_estimated"]
 
 
-def joined(flags: dict[str, "pd.Series[bool]"]) -> list[str]:
-    """The names of the flags that each row has."""
-    codes = sum(values.to_numpy(np.int64) << bit for bit, values in enumerate(flags.values()))
-    texts = [
-        ", ".join(name for bit, name in enumerate(flags) if code >> bit & 1)
-        for code in range(1 << len(flags))
-    ]
-    return [texts[code] for code in np.asarray(codes).tolist()]
+class Board:
+    """A view's results by one measure.
+
+    Attributes:
+        values: the measure, for each trial.
+        table: a row for each of the view's pairings, in its order. `value` is the measure's mean, and
+            `scenario_number` and `learner_number` are places in the view.
+    """
+
+    def __init__(self, view: View, measure: str = "error") -> None:
+        self.view, self.criterion = view, Criterion.named(measure)
+        figures = view.figures([self.criterion.name, "bound", *OF_STREAM])
+        self.values = figures[self.criterion.name]
+        self.table = self._ranked(self._means(figures))
+
+    def _means(self, figures: dict[str, Floats]) -> pd.DataFrame:
+        view = self.view
+        pairings = view.pairings.rename(columns={"scenario": "scenario_number", "learner": "learner_number"})
+        scenarios = view.scenarios.take(pairings["scenario_number"].to_numpy()).reset_index(drop=True)
+        learners = view.learners.take(pairings["learner_number"].to_numpy()).reset_index(drop=True)
+        estimates = {name: view.estimate(values) for name, values in figures.items()}
+        table = pd.concat([pairings, scenarios[_FACTS], learners[["reference", "title"]]], axis=1)
+        table = table.assign(**{name: estimate.mean for name, estimate in estimates.items()})
+
+        value = estimates[self.criterion.name]
+        low, high = value.mean - value.half_width(), value.mean + value.half_width()
+        # Where the best predictor makes mistakes, the error is the excess over them, and can be negative.
+        is_excess = scenarios["setting"].isin(["noisy", "agnostic"]) | (table["bayes_error"] > 0)
+        is_excess = is_excess.groupby(pairings["scenario_number"]).transform("any")
+        if self.criterion.has_rates:
+            low = np.maximum(low, np.where(is_excess, -np.inf, 0))
+            high = np.minimum(high, np.maximum(value.mean, 1))
+        return table.assign(
+            scenario=scenarios["name"],
+            scenario_title=scenarios["title"],
+            learner=learners["name"],
+            value=value.mean,
+            standard_error=value.standard_error,
+            spread=value.spread(),
+            is_excess=is_excess,
+            low=low,
+            high=high,
+            ratio=table["error"] / scenarios["rate"],
+            refused=pairings["not_applicable"].notna(),
+            # Its figures are of the current code, and not just of the seeds that it survived or accepted.
+            sound=(value.seeds > 0)
+            & (pairings["failed"] == 0)
+            & ~pairings["stale"]
+            & pairings["not_applicable"].isna(),
+        )
+
+    def _ranked(self, table: pd.DataFrame) -> pd.DataFrame:
+        rank, untested = np.full(len(table), np.nan), np.zeros(len(table), np.bool_)
+        if self.criterion.better:
+            ranked = np.flatnonzero(table["sound"] & ~table["reference"])
+            losses, exact = self.criterion.loss(self.values), table["exact"].to_numpy()
+            scenarios = table["scenario_number"].to_numpy()[ranked]
+            rank[ranked] = 1
+            for first, end in pairwise(scenarios.searchsorted(np.arange(len(self.view.scenarios) + 1))):
+                if len(rivals := ranked[first:end]) > 1:
+                    ranking = statistics.ranks(self.view.by_seed(rivals, losses), exact[rivals])
+                    rank[rivals], untested[rivals] = ranking
+        flags = {
+            "not applicable": table["refused"],
+            **{name: table[name] > 0 for name in ("reference", "failed", "missing", "stale")},
+            "other seeds": table["other_seeds"],
+            "not measured": (table["seeds"] > 0) & table["value"].isna(),
+            "short": table["short"],
+            "untested": untested,
+        }
+        return flagged(table.assign(rank=pd.array(rank, "Int64")), flags)
+
+    @cached_property
+    def in_order(self) -> pd.DataFrame:
+        """The table by scenario, the best first."""
+        table = self.table.assign(loss=self.criterion.loss(self.table["value"]))
+        return table.sort_values(["scenario_number", "rank", "loss"], kind="stable", ignore_index=True)
+
+    def frame(self) -> pd.DataFrame:
+        """The table as users get it. The measure's column stands just before its interval."""
+        columns = [name for name in COLUMNS if name != self.criterion.name]
+        columns.insert(columns.index("low"), self.criterion.name)
+        bound = self.in_order["bound"].where(self.in_order["bound"] > 0)
+        return self.in_order.assign(bound=bound.astype(object).mask(bound > USELESS_BOUND, "vacuous"))[
+            columns
+        ]
+
+    @cached_property
+    def without_rate(self) -> pd.DataFrame:
+        """The rows of the scenarios that are ranked by mean rank."""
+        if not self.criterion.better:
+            return self.table[:0]
+        return measured(self.table[self.table["rate"].isna()] if self.criterion.has_rates else self.table)
+
+    def across(self, rows: pd.DataFrame) -> AcrossStreams:
+        """Of the learners that have a rank on every scenario in these rows; its columns are their numbers."""
+        rows = measured(rows)
+        ranked_on = rows["rank"].notna().groupby(rows["learner_number"]).transform("sum")
+        rows = rows[ranked_on == rows["scenario_number"].nunique()]
+        losses = (
+            self.criterion.loss(rows["value"]).groupby([rows["seed_name"], rows["learner_number"]]).mean()
+        )
+        return AcrossStreams(losses.unstack() if len(losses) else pd.DataFrame())
+
+    @cached_property
+    def streams(self) -> AcrossStreams:
+        return self.across(self.without_rate)
+
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        """By the worst ratio, for each concept class and setting; then by mean rank, where there is no rate.
+
+        Only a learner that finished all the scenarios of a ranking has a rank in it.
+        """
+        rankings = []
+        if self.criterion.has_rates:
+            counted = self.table[self.table["rate"].notna() & ~self.table["short"]]
+            groups = counted.groupby(["concepts", "setting"], sort=False)
+            rankings += [self._by_worst_ratio(rows) for _, rows in groups]
+        if len(self.without_rate):
+            rankings.append(self._by_mean_rank(self.without_rate))
+        table = pd.concat(rankings, ignore_index=True) if rankings else pd.DataFrame()
+        return table.reindex(columns=[*OVERALL, "flags", "worst_title"]).astype({"streams": "Int64"})
+
+    def _by_worst_ratio(self, rows: pd.DataFrame) -> pd.DataFrame:
+        learners = rows["learner_number"]
+        worst = rows.loc[rows["ratio"].fillna(-np.inf).groupby(learners).idxmax()]
+        complete = (
+            rows["rank"].notna().groupby(learners).sum() == rows["scenario_number"].nunique()
+        ).to_numpy()
+        rank, untested = np.full(len(worst), np.nan), np.zeros(len(worst), np.bool_)
+        if complete.any():
+            rivals = worst[complete]
+            ratios = self.view.by_seed(rivals.index.to_numpy(), self.values) / rivals["rate"].to_numpy()
+            rank[complete], untested[complete] = statistics.ranks(ratios, rivals["exact"].to_numpy())
+        # No mistake at all would make the geometric mean 0, so it counts as half of one.
+        logs = np.log(rows["ratio"].clip(lower=0.5 / (rows["steps"] * rows["seeds"] * rows["rate"])))
+        worst = worst.set_index("learner_number")
+        table = _summary(rows, rank, untested).assign(
+            concepts=worst["concepts"],
+            setting=worst["setting"],
+            worst_ratio=worst["ratio"],
+            worst_scenario=worst["scenario"].where(worst["ratio"].notna()),
+            worst_title=worst["scenario_title"].where(worst["ratio"].notna()),
+            mean_ratio=np.exp(logs.groupby(learners).mean()),
+            floor_ratio=(rows["floor"] / rows["rate"]).max(),
+        )
+        return table.sort_values(["rank", "worst_ratio"], kind="stable")
+
+    def _by_mean_rank(self, rows: pd.DataFrame) -> pd.DataFrame:
+        streams, everyone = self.streams, np.unique(rows["learner_number"])
+        complete = np.isin(everyone, streams.losses.columns)
+        rank, untested = np.full(len(everyone), np.nan), np.zeros(len(everyone), np.bool_)
+        rank[complete], untested[complete] = streams.ranking()
+        table = _summary(rows, rank, untested).assign(
+            mean_rank=streams.mean_rank,
+            streams=rows["seed_name"].nunique(),
+            friedman_p=streams.friedman_p,
+            **BY_MEAN_RANK,
+        )
+        return table.sort_values(["rank", "mean_rank"], kind="stable")
+
+    @cached_property
+    def learner_order(self) -> list[str]:
+        """The names, the best first."""
+        return list(dict.fromkeys([*self.overall["learner"], *self.in_order["learner"].unique()]))
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """Of the learners, by name."""
+        return {one.name: one.title for one in self.view.selection.learners}
+
+    @cached_property
+    def of_streams(self) -> pd.DataFrame:
+        """A row for each scenario, with the Bayes error and the drift that were measured on its streams."""
+        current = self.table[OF_STREAM].where(~self.table["stale"] & (self.table["seeds"] > 0))
+        each = current.groupby(self.table["scenario_number"])
+        return self.view.scenarios.join(each.mean())
+
+    def pivot(self, values: "pd.Series[Any]") -> pd.DataFrame:
+        """A value for each pairing, with a row for each learner and a column for each scenario."""
+        table = self.table.assign(shown=values).pivot(index="learner", columns="scenario", values="shown")
+        table = table.reindex(index=self.learner_order, columns=self.table["scenario"].unique())
+        return table.rename_axis(columns=None)
+
+    def wide(self) -> pd.DataFrame:
+        """The pivot of the sound figures, as users get it; with mean ranks if some scenarios go by them."""
+        table = self.pivot(self.table["value"].where(self.table["sound"]))
+        table.columns = pd.Index(apart_from(["learner", "mean_rank"], list(table.columns)))
+        if len(self.without_rate):
+            table["mean_rank"] = self.mean_ranks()
+        return table.reset_index()
+
+    def mean_ranks(self) -> "pd.Series[float]":
+        """Over every scenario, by the learners' names."""
+        mean_rank = self.across(self.table).mean_rank
+        return pd.Series(mean_rank.to_numpy(), self.view.learners["name"].take(list(mean_rank.index)))
 
 
-def in_order(board: pd.DataFrame) -> pd.DataFrame:
-    return board.sort_values(["s", "rank", "error"], kind="stable", ignore_index=True)
+def measured(rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the scenarios whose trials all lack the measure, as those of an older release may."""
+    each = rows.groupby("scenario_number")
+    return rows[(each["value"].transform("count") > 0) | (each["seeds"].transform("max") == 0)]
 
 
-def learner_order(board: pd.DataFrame, overall: pd.DataFrame) -> list[str]:
-    """The best first."""
-    return list(dict.fromkeys([*overall["learner"], *in_order(board)["learner"].unique()]))
+def apart_from(reserved: list[str], names: list[str]) -> list[str]:
+    """Users' names as the heads of columns, beside our own. Any that would clash is put in quotes."""
+    taken, heads = {*reserved, *names}, []
+    for name in names:
+        head = name
+        while name in reserved and head in taken:
+            head = f"'{head}'"
+        heads.append(head)
+    return heads
 
 
-def wide(board: pd.DataFrame, overall: pd.DataFrame, values: "pd.Series[Any]") -> pd.DataFrame:
-    """A value for each cell, with a row for each learner and a column for each scenario."""
-    table = board.assign(value=values).pivot(index="learner", columns="scenario", values="value")
-    table = table.reindex(index=learner_order(board, overall), columns=board["scenario"].unique())
-    return table.rename_axis(columns=None)
-
-
-def sound(board: pd.DataFrame) -> "pd.Series[bool]":
-    """The cells whose figures are of the current code, and not just of the seeds that survived."""
-    return (board["seeds"] > 0) & (board["failed"] == 0) & ~board["stale"]
-
-
-def overall(view: View, board: pd.DataFrame) -> pd.DataFrame:
-    """By the worst ratio, for each concept class and setting. Only those that played all of it get a rank."""
-    counted = board[board["rate"].notna() & ~board["short"]]
-    tables = [_ranking(view, group) for _, group in counted.groupby(["concepts", "setting"], sort=False)]
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=OVERALL.split())
-
-
-def _ranking(view: View, board: pd.DataFrame) -> pd.DataFrame:
-    # No mistake at all would make the geometric mean 0, so it counts as half of one.
-    logs = np.log(board["ratio"].clip(lower=0.5 / (board["steps"] * board["seeds"] * board["rate"])))
-    board = board.assign(log=logs, ranked=board["rank"].notna(), absent=board["not_applicable"].notna())
-    each, count = board.groupby("l"), board["s"].nunique()
-    worst = board.loc[board["ratio"].fillna(-np.inf).groupby(board["l"]).idxmax()]
-    sums = each[["ranked", "absent", "failed", "missing", "stale", "reference"]].sum()
-
-    complete, rank = (sums["ranked"] == count).to_numpy(), np.full(len(worst), np.nan)
-    if complete.any():
-        ratios = view.errors(worst.index[complete].to_numpy()) / worst["rate"].to_numpy()[complete]
-        rank[complete] = statistics.ranks(ratios)
+def _summary(rows: pd.DataFrame, rank: Floats, untested: Any) -> pd.DataFrame:
+    """What every overall ranking says of each learner in these rows, in the order of their numbers."""
+    each, count = rows.groupby("learner_number"), rows["scenario_number"].nunique()
+    sums = each[["refused", "failed", "missing", "stale", "other_seeds", "reference"]].sum()
     flags = {
         "reference": sums["reference"] > 0,
-        "not applicable to some": (sums["absent"] > 0) & (sums["absent"] < each.size()),
-        "not applicable": sums["absent"] == each.size(),
+        "not applicable to some": (sums["refused"] > 0) & (sums["refused"] < each.size()),
+        "not applicable": sums["refused"] == each.size(),
         "not run on all": each.size() < count,
         **{name: sums[name] > 0 for name in ("failed", "missing", "stale")},
+        "other seeds": sums["other_seeds"] > 0,
+        "not measured": ((rows["seeds"] > 0) & rows["value"].isna()).groupby(rows["learner_number"]).any(),
+        "untested": untested,
     }
-    table = worst[["learner", "concepts", "setting"]].assign(
-        rank=pd.array(rank, "Int64"),
-        worst_ratio=worst["ratio"],
-        worst_scenario=worst["scenario"].where(worst["ratio"].notna()),
-        mean_ratio=np.exp(each["log"].mean().to_numpy()),
-        scenarios=each["ratio"].count().to_numpy(),
-        out_of=count,
-        flag=joined(flags),
-    )
-    return table.sort_values(["rank", "worst_ratio"], kind="stable")[OVERALL.split()]
+    table = each[["learner", "title"]].first()
+    table = table.assign(rank=pd.array(rank, "Int64"), scenarios=each["value"].count(), out_of=count)
+    return flagged(table, flags)

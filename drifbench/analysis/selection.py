@@ -1,147 +1,206 @@
-"""Works out from the runs' records which scenarios, learners and versions of their code tables show."""
+"""Works out from the runs' records which scenarios, learners, versions of their code and seeds to show."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
 
+from drifbench.analysis.history import Lineage, Record, lineages
+from drifbench.analysis.names import Listed, give_titles, matching
 from drifbench.errors import InputError, suggest
-from drifbench.plan.spec import PREVIOUS, Spec, literal, parse, settings
+from drifbench.plan.spec import PREVIOUS
+from drifbench.record import LearnerRecord, RunRecord, ScenarioRecord
+from drifbench.store import format1
 from drifbench.store.reader import ResultStore
 
-Described = dict[str, Any]  # a learner or a scenario, as a record has it
+Learner = Listed[LearnerRecord]
+Scenario = Listed[ScenarioRecord]
 
 
-class Shelf:
-    def __init__(self, folders: Any, latest: str | None = None) -> None:
-        self.store = ResultStore(folders, latest)
-        self.latest = [runs[-1].id for runs in self.store.folders.values() if runs]
-        where = {run.id: folder for folder, runs in self.store.folders.items() for run in runs}
+@dataclass(frozen=True)
+class Request:
+    """What a reader asks for. By default, the scenarios and seeds of each folder's latest run."""
 
-        def old(one: Any) -> Described:
-            return vars(one) | {"parameters": {k: literal(v) for k, v in one.parameters.items()}}
-
-        self.by_id = {
-            run.id: vars(run)
-            | {"folder": where[run.id], "learners": list(map(old, run.learners))}
-            | {
-                "scenarios": [
-                    old(one) | {"seeds": [a.first_seed, a.end_seed], "learners": a.learners}
-                    for one, a in zip(run.scenarios, run.assignments, strict=True)
-                ]
-            }
-            for run in self.store.runs.values()
-        }
-        self.runs = list(self.by_id.values())
-
-    def parts(self, columns: Sequence[str] = ()) -> Any:
-        return (part._replace(run=self.by_id[part.run.id]) for part in self.store.parts(columns))
-
-    @property
-    def worked(self) -> set[str]:
-        return {p.run["learners"][n]["fingerprint"] for p in self.parts() for n in set(p.learner[p.ok])}
+    all: bool = False
+    seeds: range | None = None
+    learners: Sequence[str] = ()
+    adversaries: Sequence[str] = ()
 
 
-@dataclass
-class Cell:
-    """One learner on one scenario."""
+@dataclass(slots=True)
+class Asked:
+    """What the runs asked of one version of a learner on one version of a scenario."""
+
+    scenario_fingerprint: str
+    learner_fingerprint: str
+    age: int = 0  # the place of the last such run
+    seeds: dict[Path, range] = field(default_factory=dict)  # those last asked for, in each folder
+    refusal: str | None = None  # why it is not applicable
+
+
+class Pairing(NamedTuple):
+    """One learner on one scenario, both given by their places in the selection."""
 
     scenario: int
     learner: int
-    fingerprints: tuple[str, str]
+    asked: Asked
     stale: bool  # its rows are of older code than the rest of the table's
-    asked: list[range]  # the seeds that were last asked for, in each folder
-    not_applicable: str | None
+    expected: list[range]  # the seeds that it should have; they do not overlap
 
 
-@dataclass
-class Selection:
-    scenarios: list[Described]
-    learners: list[Described]
-    latest: Sequence[str] | None  # the arguments of `select`
-    filters: dict[str, Sequence[str]]
-    cells: list[Cell] = field(default_factory=list)  # by scenario, then by learner
+class Selection(NamedTuple):
+    request: Request
+    runs: dict[str, RunRecord]  # by id, the oldest first
+    scenarios: list[Scenario]
+    learners: list[Learner]
+    seeds: list[list[range]] | None  # those shown of each scenario, or None for all that are stored
+    pairings: list[Pairing]  # by scenario, then by learner
 
 
-class _History:
-    """Each name's versions, the last one last. Code that has been relabelled goes by its last name."""
+def select(store: ResultStore, request: Request) -> Selection:
+    """The scenarios that were asked for, with every learner stored for them."""
+    runs = {run.id: run for run in format1.pooled(list(store.runs.values()))}
+    folders = {folder: [runs[run.id] for run in own] for folder, own in store.folders.items() if own}
+    ages = {run_id: age for age, run_id in enumerate(runs)}
+    folders = dict(sorted(folders.items(), key=lambda item: ages[item[1][-1].id]))
+    asked = _asked(folders, ages)
 
-    def __init__(self, runs: Sequence[dict[str, Any]], what: str) -> None:
-        last = {one["fingerprint"]: one for run in runs for one in run[what]}
-        self.key = {fingerprint: (one["name"], one.get("steps")) for fingerprint, one in last.items()}
-        self.versions: dict[tuple[str, int | None], dict[str, Described]] = {}
+    scenarios = _scenarios(folders, request)
+    versions = (version for one in scenarios for version in (*one.earlier, one.record.fingerprint))
+    learners = _learners(folders, {learner for version in versions for learner in asked[version]})
+    learners = _chosen(learners, request, store, runs)
+
+    seeds = _shown_seeds(folders, scenarios, request)
+    pairings = list(_pairings(scenarios, learners, asked, seeds, request))
+    return Selection(request, runs, scenarios, learners, seeds, pairings)
+
+
+def _asked(folders: dict[Path, list[RunRecord]], ages: dict[str, int]) -> dict[str, dict[str, Asked]]:
+    """By the scenario's fingerprint, then by the learner's."""
+    asked: dict[str, dict[str, Asked]] = {}
+    for folder, runs in folders.items():
         for run in runs:
-            for fingerprint in (one["fingerprint"] for one in run[what]):
-                versions = self.versions.setdefault(self.key[fingerprint], {})
-                versions.pop(fingerprint, None)
-                versions[fingerprint] = last[fingerprint]
-
-    def version(self, key: tuple[str, int | None]) -> Described:
-        return next(reversed(self.versions[key].values()))
-
-
-def select(
-    shelf: Shelf,
-    latest: Sequence[str] | None,
-    learners: Sequence[str] = (),
-    adversaries: Sequence[str] = (),
-) -> Selection:
-    """The scenarios of the runs in `latest`, or of all for None, with every learner stored for them."""
-    runs = shelf.runs
-    of_scenarios, of_learners = _History(runs, "scenarios"), _History(runs, "learners")
-    shown = [run for run in runs if latest is None or run["id"] in latest]
-    keys = dict.fromkeys(of_scenarios.key[one["fingerprint"]] for run in shown for one in run["scenarios"])
-    scenarios = _filtered([of_scenarios.version(key) for key in keys], adversaries, "scenario", latest)
-    numbers = {of_scenarios.key[one["fingerprint"]]: s for s, one in enumerate(scenarios)}
-
-    asked: dict[tuple[str, str], dict[str, range]] = {}
-    # Whatever the version: if merged folders are of different code, the seeds left out must show as missing.
-    of_any: dict[tuple[int, tuple[str, int | None]], dict[str, range]] = {}
-    reasons: dict[tuple[str, str], str] = {}
-    last: dict[tuple[int, tuple[str, int | None]], tuple[str, str]] = {}
-    for run in runs:
-        prints = [one["fingerprint"] for one in run["learners"]]
-        for one in run["scenarios"]:
-            if (s := numbers.get(of_scenarios.key[one["fingerprint"]])) is not None:
-                wanted_seeds = range(*one["seeds"])
-                for pair in ((one["fingerprint"], prints[number]) for number in one["learners"]):
-                    asked.setdefault(pair, {})[run["folder"]] = wanted_seeds
-                    last[cell := (s, of_learners.key[pair[1]])] = pair
-                    of_any.setdefault(cell, {})[run["folder"]] = wanted_seeds
-        for s, number, reason in run["not_applicable"]:
-            reasons[run["scenarios"][s]["fingerprint"], prints[number]] = reason
-
-    present = [of_learners.version(key) for key in dict.fromkeys(key for _, key in last)]
-    now = [name for name in learners if not name.endswith(PREVIOUS)]
-    chosen = _filtered(present, now, "learner", latest) if now or not learners else []
-    current = len(chosen)
-    for name in dict.fromkeys(learners):
-        if name.endswith(PREVIOUS):
-            chosen += _previous(name, present, of_learners, shelf.worked)
-
-    filters = {"learner": learners, "scenario": adversaries}
-    selection = Selection(_named_apart(scenarios), chosen, latest, filters)
-    previous = {one["fingerprint"] for one in chosen[current:]}
-    for s, scenario in enumerate(scenarios):
-        for number, learner in enumerate(chosen):
-            pair = wanted = scenario["fingerprint"], learner["fingerprint"]
-            if pair not in asked and number < current:
-                pair = last.get((s, of_learners.key[pair[1]]), pair)
-                if pair[1] in previous:  # those rows are shown under their own name
-                    continue
-            if pair in asked:
-                others = of_any[s, of_learners.key[pair[1]]] if number < current else {}
-                seeds = list((others | asked[pair]).values())
-                selection.cells.append(Cell(s, number, pair, pair != wanted, seeds, reasons.get(pair)))
-    return selection
+            for scenario, assignment in zip(run.scenarios, run.assignments, strict=True):
+                on_scenario, seeds = asked.setdefault(scenario.fingerprint, {}), assignment.seeds
+                for learner in (run.learners[place].fingerprint for place in assignment.learners):
+                    if (one := on_scenario.get(learner)) is None:
+                        one = on_scenario[learner] = Asked(scenario.fingerprint, learner)
+                    one.age = max(one.age, ages[run.id])
+                    one.seeds[folder] = seeds
+            for refusal in run.not_applicable:
+                on_scenario = asked[run.scenarios[refusal.scenario].fingerprint]
+                on_scenario[run.learners[refusal.learner].fingerprint].refusal = refusal.reason
+    return asked
 
 
-def _previous(name: str, present: list[Described], history: _History, worked: set[str]) -> list[Described]:
-    keys = [(one["name"], None) for one in _filtered(present, [name.removesuffix(PREVIOUS)], "learner", None)]
+def _scenarios(folders: dict[Path, list[RunRecord]], request: Request) -> list[Scenario]:
+    shown: list[Lineage[ScenarioRecord]] = []
+    for folder, runs in folders.items():
+        found = lineages(folder, [run.scenarios for run in runs])
+        current = {lineage.current.fingerprint: lineage for lineage in found}
+        shown += found if request.all else [current[one.fingerprint] for one in runs[-1].scenarios]
+    scenarios = _merged(shown)
+    horizons = Counter(name for name, _ in {(one.name, one.record.steps) for one in scenarios})
+    for one in scenarios:
+        if horizons[one.name] > 1:
+            one.horizon = f" @ {one.record.steps:,} steps"
+    _tell_apart(scenarios)
+    give_titles(scenarios, show_swept=False)
+    return _filtered(scenarios, request.adversaries, "scenario", request)
+
+
+def _learners(folders: dict[Path, list[RunRecord]], present: set[str]) -> list[Learner]:
+    """Those of which any version is among the fingerprints that are present."""
+    learners = _merged(
+        lineage
+        for folder, runs in folders.items()
+        for lineage in lineages(folder, [run.learners for run in runs])
+        if not present.isdisjoint(lineage.versions)
+    )
+    _tell_apart(learners)
+    give_titles(learners, show_swept=True)
+    return learners
+
+
+def _merged(found: Iterable[Lineage[Record]]) -> list[Listed[Record]]:
+    """The same code in several folders is listed once, by the name that the last of them gives it."""
+    merged: dict[str, Listed[Record]] = {}
+    for lineage in found:
+        *earlier, current = lineage.versions.values()
+        listed = Listed(
+            current, {one.fingerprint: one for one in earlier}, lineage.outdated, str(lineage.folder)
+        )
+        if twin := merged.get(current.fingerprint):
+            listed.earlier = twin.earlier | listed.earlier
+            listed.outdated &= twin.outdated
+        merged[current.fingerprint] = listed
+    return list(merged.values())
+
+
+def _tell_apart(listed: Sequence[Listed[Record]]) -> None:
+    """Where different code goes by one name, adds the folder of each, or else its file."""
+    namesakes: dict[str, list[Listed[Record]]] = {}
+    settings: dict[str, list[Listed[Record]]] = {}
+    for one in listed:
+        namesakes.setdefault(one.name, []).append(one)
+        if one.record.name == one.record.spec and not one.outdated:
+            settings.setdefault(one.plugin, []).append(one)
+    clashes = [group for group in namesakes.values() if len(group) > 1]
+    clashes += [group for group in settings.values() if _differ_in_code(group)]
+    places: dict[Listed[Record], list[str]] = {}
+    for group in clashes:
+        files_in_folders = Counter(folder for folder, _ in {(one.folder, one.record.origin) for one in group})
+        for one in group:
+            places[one] = [one.folder] if len(files_in_folders) > 1 else []
+            if files_in_folders[one.folder] > 1:
+                places[one].append(one.record.origin.removeprefix("../"))
+    for one, words in places.items():
+        one.place = f" [{' '.join(words) or one.record.fingerprint[:6]}]"
+
+
+def _differ_in_code(settings: Sequence[Listed[Record]]) -> bool:
+    versions = {one.record.version for one in settings} - {format1.VERSION}
+    return len(versions) > 1 and len({(one.folder, one.record.origin) for one in settings}) > 1
+
+
+def _filtered(
+    found: list[Listed[Record]], names: Sequence[str], what: str, request: Request
+) -> list[Listed[Record]]:
+    kept: set[int] = set()
+    for name in names:
+        if not (matches := matching(found, name)):
+            known = [text for one in found for text in (one.plugin, one.name)]
+            more = "" if request.all else " Earlier runs' are shown by --all."
+            raise InputError(f"These results have no {what} {name!r:.80}. {suggest(name, known)}{more}")
+        kept.update(matches)
+    return [one for place, one in enumerate(found) if place in kept or not names]
+
+
+def _chosen(
+    learners: list[Learner], request: Request, store: ResultStore, runs: dict[str, RunRecord]
+) -> list[Learner]:
+    """The learners that the request names, and after them the earlier versions that it names."""
+    earlier = [name for name in dict.fromkeys(request.learners) if name.endswith(PREVIOUS)]
+    present = [name for name in request.learners if name not in earlier]
+    chosen = _filtered(learners, present, "learner", request) if present or not earlier else []
+    if earlier:
+        worked = {
+            runs[part.run.id].learners[place].fingerprint
+            for part in store.parts()
+            for place in set(part.learner[part.ok].tolist())
+        }
+        for name in earlier:
+            edited = _filtered(learners, [name.removesuffix(PREVIOUS)], "learner", request)
+            chosen += _previous(name, edited, worked)
+    return list({one.record.fingerprint: one for one in chosen}.values())
+
+
+def _previous(name: str, learners: list[Learner], worked: set[str]) -> list[Learner]:
     found = []
-    for key in keys:
-        earlier = [one for one in list(history.versions[key].values())[:-1] if one["fingerprint"] in worked]
-        found += [one | {"name": key[0] + PREVIOUS} for one in earlier[-1:]]
+    for learner in learners:
+        if earlier := [record for record in learner.earlier.values() if record.fingerprint in worked]:
+            found.append(replace(learner, record=earlier[-1], earlier={}, outdated=False, previous=True))
     if not found:
         raise InputError(
             f"There is no {name}: one version is stored. Edit it, and run again into this folder."
@@ -149,65 +208,75 @@ def _previous(name: str, present: list[Described], history: _History, worked: se
     return found
 
 
-def _named_apart(scenarios: list[Described]) -> list[Described]:
-    """Adds the steps to a name that has several horizons. `own_name` is without them."""
-    counts = Counter(one["name"] for one in scenarios)
-    ends = (f" @ {one['steps']:,} steps" * (counts[one["name"]] > 1) for one in scenarios)
-    return [
-        one | {"name": one["name"] + end, "own_name": one["name"]}
-        for one, end in zip(scenarios, ends, strict=True)
-    ]
+def _shown_seeds(
+    folders: dict[Path, list[RunRecord]], scenarios: list[Scenario], request: Request
+) -> list[list[range]] | None:
+    if request.seeds is not None:
+        return [[request.seeds] for _ in scenarios]
+    if request.all:
+        return None
+    latest: dict[str, list[range]] = {}
+    for runs in folders.values():
+        for scenario, assignment in zip(runs[-1].scenarios, runs[-1].assignments, strict=True):
+            latest.setdefault(scenario.fingerprint, []).append(assignment.seeds)
+    return [union(latest[one.record.fingerprint]) for one in scenarios]
 
 
-def _filtered(found: list[Described], names: Sequence[str], what: str, latest: object) -> list[Described]:
-    kept: set[int] = set()
-    for name in names:
-        if not (matches := matching(found, name)):
-            known = [text for one in found for text in (one["plugin"], one["name"])]
-            more = " Earlier runs' are shown by --all." if latest else ""
-            raise InputError(f"These results have no {what} {name!r:.80}. {suggest(name, known)}{more}")
-        kept.update(matches)
-    return [one for place, one in enumerate(found) if place in kept or not names]
+def _pairings(
+    scenarios: list[Scenario],
+    learners: list[Learner],
+    asked: dict[str, dict[str, Asked]],
+    seeds: list[list[range]] | None,
+    request: Request,
+) -> Iterator[Pairing]:
+    """Each learner on each scenario in their current versions, or else in those that played last."""
+    learner_of, scenario_of = _owners(learners), _owners(scenarios)
+    for place, scenario in enumerate(scenarios):
+        versions = [
+            one for one in (*scenario.earlier, scenario.record.fingerprint) if scenario_of[one] == place
+        ]
+        candidates = [one for version in versions for one in asked[version].values()]
+        candidates = [one for one in candidates if one.learner_fingerprint in learner_of]
+        chosen: dict[int, Pairing] = {}
+        for one in sorted(candidates, key=lambda one: one.age):
+            number = learner_of[one.learner_fingerprint]
+            if number in chosen and _is_current(chosen[number].asked, scenario, learners[number]):
+                continue
+            learner = learners[number]
+            stale = scenario.outdated or learner.outdated or not _is_current(one, scenario, learner)
+            expected = union(one.seeds.values() if request.seeds is None else [request.seeds])
+            if seeds is not None:
+                expected = overlap(expected, seeds[place])
+            chosen[number] = Pairing(place, number, one, stale, expected)
+        yield from (chosen[number] for number in sorted(chosen))
 
 
-def matching(found: Sequence[Described], name: str) -> list[int]:
-    """The places of those that have this name or label, or this plug-in and these of its parameters."""
-    exact = [place for place, one in enumerate(found) if name in (one["name"], one["spec"], one["plugin"])]
-    if exact or "(" not in name:
-        return exact or [place for place, one in enumerate(found) if one["plugin"].endswith(f".{name}")]
-    spec = parse(name)
-    sweep = [{key: _number(literal(value)) for key, value in one.items()} for one in settings(spec)]
-    return [
-        place
-        for place, one in enumerate(found)
-        if one["plugin"] == spec.what
-        and any(
-            all(_number(one["parameters"].get(key, "")) == v for key, v in want.items()) for want in sweep
-        )
-    ]
+def _is_current(asked: Asked, scenario: Scenario, learner: Learner) -> bool:
+    return (
+        asked.scenario_fingerprint == scenario.record.fingerprint
+        and asked.learner_fingerprint == learner.record.fingerprint
+    )
 
 
-def name_of(given: object) -> str:
-    """The name to look for, of text, a Spec, a class or an estimator."""
-    if isinstance(given, Spec):
-        return str(given.parameters.get("label", given))
-    return given if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
+def _owners(listed: Sequence[Listed[Record]]) -> dict[str, int]:
+    """By fingerprint, the place under which its rows are shown; its own, if it is listed itself."""
+    owners = {fingerprint: place for place, one in enumerate(listed) for fingerprint in one.earlier}
+    return owners | {one.record.fingerprint: place for place, one in enumerate(listed)}
 
 
-def only(learners: Sequence[Described], name: str) -> int:
-    """The place of the one learner that a name stands for. A bare name is its defaults, if they are there."""
-    names = [one["name"] for one in learners]
-    if name in names:
-        return names.index(name)
-    found = matching(learners, name.removesuffix(PREVIOUS))
-    found = [place for place in found if names[place].endswith(PREVIOUS) == name.endswith(PREVIOUS)]
-    if not found:
-        raise InputError(f"These results have no learner {name!r:.80}. {suggest(name, names)}")
-    if len(found) > 1:
-        some = f"{names[found[0]]!r} and {names[found[1]]!r}"
-        raise InputError(f"{name} matches {len(found)} learners, such as {some}. Name one in full.")
-    return found[0]
+def union(ranges: Iterable[range]) -> list[range]:
+    """The same numbers, in ranges that are in order and apart."""
+    joined: list[range] = []
+    for one in sorted(ranges, key=lambda one: one.start):
+        if joined and one.start <= joined[-1].stop:
+            joined[-1] = range(joined[-1].start, max(joined[-1].stop, one.stop))
+        else:
+            joined.append(one)
+    return joined
 
 
-def _number(text: str) -> str:
-    return text.removesuffix(".0")
+def overlap(some: list[range], others: list[range]) -> list[range]:
+    if some == others:
+        return some
+    shared = (range(max(a.start, b.start), min(a.stop, b.stop)) for a in some for b in others)
+    return [one for one in shared if one]

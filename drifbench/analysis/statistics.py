@@ -9,6 +9,8 @@ from drifbench.model.types import Bools, Floats, Ints
 
 LEVEL = 0.05
 MARGIN = 0.02  # a difference of less than this share of the larger error is too small to matter
+FEW_SEEDS = 5  # with fewer, a test that finds no difference is no reason for a tie
+NEVER_TIED = 0.25  # nor is it where the difference is over this share of the larger error
 
 
 class Estimate(NamedTuple):
@@ -17,6 +19,22 @@ class Estimate(NamedTuple):
     mean: Floats
     standard_error: Floats
     seeds: Floats
+
+    def as_one(self, copies: Bools) -> "Estimate":
+        """Where the seeds are copies of one trial, they are one observation."""
+        return Estimate(
+            self.mean,
+            np.where(copies, np.nan, self.standard_error),
+            np.where(copies, np.minimum(self.seeds, 1), self.seeds),
+        )
+
+    def take(self, places: Ints | Bools) -> "Estimate":
+        return Estimate(self.mean[places], self.standard_error[places], self.seeds[places])
+
+    def spread(self) -> Floats:
+        """The standard deviation over seeds."""
+        deviation: Floats = self.standard_error * np.sqrt(self.seeds)
+        return deviation
 
     def half_width(self) -> Floats:
         """Of Student's interval."""
@@ -65,28 +83,54 @@ def paired(errors: Floats) -> tuple[Estimate, Floats]:
     return Estimate(means - means.T, standard_error, seeds), np.maximum(np.abs(means), np.abs(means.T))
 
 
-def holm(p: Floats) -> Bools:
-    """Which of these hypotheses fall, with a chance of at most LEVEL that any true one does."""
-    order, fallen = p.argsort(), np.empty(len(p), np.bool_)
-    fallen[order] = np.logical_and.accumulate(p[order] * np.arange(len(p), 0, -1) <= LEVEL)
-    return fallen
+def holm_adjusted(p: Floats) -> Floats:
+    """Holm's correction. To reject all that are under a level errs anywhere with at most that chance."""
+    order, adjusted = p.argsort(), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)
 
 
-def ranks(errors: Floats) -> Ints:
-    """For each column: 1 plus the number that are better, by a paired test and by more than the margin."""
+def holm(p: Floats, level: float = LEVEL) -> Bools:
+    """Which of these hypotheses fall, with a chance of at most `level` that any true one does."""
+    return holm_adjusted(p) <= level
+
+
+class Ranking(NamedTuple):
+    rank: Ints
+    untested: Bools  # whether its order against some other rests on their means alone
+
+
+def ranks(errors: Floats, exact: Bools | None = None) -> Ranking:
+    """For each column: 1 plus the number that are better by more than the margin.
+
+    A difference that a paired test does not find is a tie, if the test had the seeds to find it. Otherwise
+    the means decide, untested. `exact` marks the columns whose rows are copies of one trial.
+    """
     difference, larger = paired(errors)
+    if exact is not None:
+        difference = difference.as_one(np.outer(exact, exact))
     upper = ~np.tri(len(larger), dtype=np.bool_)
     significant = np.zeros_like(upper)
-    significant[upper] = holm(Estimate(*(part[upper] for part in difference)).p_value())
+    significant[upper] = holm(difference.take(upper).p_value())
     significant |= significant.T
-    behind = difference.mean > MARGIN * larger
-    # Too few seeds for a test must not earn a tie, so where i lacks seeds of j's the means decide.
-    lacking = difference.seeds < difference.seeds.diagonal()
+
     means = np.nanmean(errors, axis=0)
-    if (apart := difference.seeds == 0).any():
-        behind |= apart & (means[:, None] - means > MARGIN * np.abs(means[:, None]))
-    counted: Ints = 1 + (behind & (significant | lacking)).sum(axis=1)
-    # Nor must a wide spread lift a learner over one with a smaller error.
-    order = np.lexsort((counted, means))
-    counted[order] = np.maximum.accumulate(counted[order])
-    return counted
+    no_common_seed = difference.seeds == 0
+    gap = np.where(no_common_seed, means[:, None] - means, difference.mean)
+    larger = np.where(no_common_seed, np.maximum.outer(np.abs(means), np.abs(means)), larger)
+    behind = gap > MARGIN * larger
+    lacks_seeds = difference.seeds < difference.seeds.diagonal()  # the row lacks some of the column's
+    weak_test = (difference.seeds < FEW_SEEDS) | lacks_seeds | (gap > NEVER_TIED * larger)
+    by_means = behind & weak_test & ~significant
+
+    untested = by_means | by_means.T | (difference.seeds < 2)
+    np.fill_diagonal(untested, False)
+    beaten_by = ((behind & significant) | by_means).sum(axis=1)
+    return Ranking(in_order_of(means, 1 + beaten_by), untested.any(axis=1))
+
+
+def in_order_of(means: Floats, rank: Ints) -> Ints:
+    """The ranks, lowered where need be so that a wide spread lifts nobody over one with a smaller mean."""
+    order, ordered = np.lexsort((rank, means)), np.empty_like(rank)
+    ordered[order] = np.maximum.accumulate(rank[order])
+    return ordered

@@ -4,7 +4,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -13,16 +13,18 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from drifbench.plan.spec import literal
-from drifbench.render.text import printable
+from drifbench.render.text import counted, printable
 
 # From Okabe and Ito, and from Paul Tol, for colour-blind readers. With 7 markers, 56 learners all differ.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255"]
 MARKERS = "os^Dv<P"
 INK, MUTED, FAINT = "#1f2933", "#66727f", "#d5dae0"
-MOST_NAMED = len(COLOURS)  # in one panel; the rest are grey
+MOST_NAMED, MOST_LINES = len(COLOURS), 60
+CHARACTER = 0.068  # inches
 
 _STYLE: dict[str, Any] = {
     "font.size": 8.5,
@@ -53,14 +55,48 @@ _LEGEND_LINE = 0.148  # inches
 
 
 class Look(NamedTuple):
+    """How a learner appears, the same in every figure."""
+
+    title: str
     color: str
     marker: str
 
 
-def looks(learners: Sequence[str]) -> dict[str, Look]:
+Looks = dict[str, Look]  # by the learner's name, the best first
+Entries = list[tuple[Artist, str]]  # of a legend
+
+
+def looks(titles: Mapping[str, str]) -> Looks:
     return {
-        name: Look(COLOURS[i % len(COLOURS)], MARKERS[i % len(MARKERS)]) for i, name in enumerate(learners)
+        name: Look(title, COLOURS[place % len(COLOURS)], MARKERS[place % len(MARKERS)])
+        for place, (name, title) in enumerate(titles.items())
     }
+
+
+class Cast:
+    """The learners of a panel or a figure. The best few are named and coloured, and the rest are grey."""
+
+    def __init__(self, names: Iterable[str], looks: Looks) -> None:
+        present = set(names)
+        self.looks = looks
+        self.drawn = [name for name in looks if name in present][:MOST_LINES]
+        self.named = self.drawn[:MOST_NAMED]
+
+    def style(self, name: str) -> dict[str, Any]:
+        order = {"zorder": 3 - self.drawn.index(name) / MOST_LINES}
+        if name not in self.named:
+            return {"color": FAINT, "marker": "", "linewidth": 0.8} | order
+        return {"color": self.looks[name].color, "marker": self.looks[name].marker} | order
+
+    def entries(self, **style: Any) -> Entries:
+        named = [
+            (Line2D([], [], **self.style(name) | style), plain(self.looks[name].title)) for name in self.named
+        ]
+        return [*named, *self.others()]
+
+    def others(self) -> Entries:
+        more = len(self.drawn) - len(self.named)
+        return [(Line2D([], [], color=FAINT), counted(more, "other learner"))] if more else []
 
 
 @contextmanager
@@ -78,30 +114,58 @@ def plain(text: object, width: int = 60, lines: int = 1) -> str:
     return textwrap.fill(words, width, break_on_hyphens=False).replace("$", r"\$")
 
 
-def panels(count: int, legend: int, height: float = 2.0, across: int = 3) -> tuple[Figure, list[Axes]]:
-    """Placed by hand, with room under each for `legend` lines: automatic layout takes seconds."""
-    across = 2 if count == 4 else min(count, across)
-    down, width, below = math.ceil(count / across), 2.9 if across > 2 else 4.4, 0.6 + legend * _LEGEND_LINE
-    cell = width + 0.88, 0.45 + height + below
-    figure = Figure((across * cell[0], down * cell[1]))
-    axes = []
-    for row, column in (divmod(place, across) for place in range(count)):
-        left, bottom = (column + 0.68 / cell[0]) / across, (down - row - 1 + below / cell[1]) / down
-        axes.append(figure.add_axes((left, bottom, width / cell[0] / across, height / cell[1] / down)))
-    return figure, axes
+class Grid:
+    """Panels placed by hand, since automatic layout takes seconds. All lengths are in inches.
+
+    `legend` is shared, and stands above them. `lines_below` is room under each for a legend of its own.
+    """
+
+    LEFT, RIGHT, ABOVE, BELOW = 0.68, 0.2, 0.45, 0.55  # around each panel
+
+    def __init__(
+        self, count: int, height: float, legend: Entries | None = None, lines_below: int = 0
+    ) -> None:
+        across = 2 if count == 4 else min(count, 3)
+        width, below = 2.9 if across > 2 else 4.4, self.BELOW + lines_below * _LEGEND_LINE
+        column_width, row_height = self.LEFT + width + self.RIGHT, self.ABOVE + height + below
+        whole_width, panels_height = across * column_width, math.ceil(count / across) * row_height
+
+        entries = legend or []
+        entry_width = max((len(label) for _, label in entries), default=0) * CHARACTER + 0.55
+        columns = max(min(int((whole_width - self.LEFT) / entry_width), len(entries)), 1)
+        legend_height = math.ceil(len(entries) / columns) * _LEGEND_LINE + (0.1 if entries else 0)
+        whole_height = panels_height + legend_height
+
+        self.figure = Figure((whole_width, whole_height))
+        self.panels: list[Axes] = []
+        for place in range(count):
+            row, column = divmod(place, across)
+            left = column * column_width + self.LEFT
+            bottom = panels_height - (row + 1) * row_height + below
+            box = left / whole_width, bottom / whole_height, width / whole_width, height / whole_height
+            self.panels.append(self.figure.add_axes(box))
+        if entries:
+            _legend(self.figure, entries, (self.LEFT / whole_width, 1 - 0.08 / whole_height), columns)
 
 
 def title(axes: Axes, text: object) -> None:
     axes.set_title(plain(text, int(axes.bbox.width / axes.figure.dpi * 13.5), lines=2))
 
 
-def legend(axes: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
-    """Under the panel. Labels are set afterwards, since Matplotlib drops any that starts with _."""
-    below = -0.45 * axes.figure.dpi / axes.bbox.height
+def legend_below(axes: Axes, entries: Entries) -> None:
+    _legend(axes, entries, (0, -0.45 * axes.figure.dpi / axes.bbox.height), columns=1)
+
+
+def _legend(owner: Axes | Figure, entries: Entries, corner: tuple[float, float], columns: int) -> None:
+    """Labels are set afterwards, since Matplotlib drops any that starts with _."""
     handles = [handle for handle, _ in entries]
-    made = axes.legend(handles, ["."] * len(handles), loc=(0, 0), borderpad=0, borderaxespad=0)
-    made.set_loc("upper left")
-    made.set_bbox_to_anchor((0, below))
+    placed: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": corner,
+        "borderpad": 0,
+        "borderaxespad": 0,
+    }
+    made = owner.legend(handles, ["."] * len(handles), ncols=columns, **placed)
     for text, (_, label) in zip(made.get_texts(), entries, strict=True):
         text.set_text(label)
 
@@ -117,7 +181,7 @@ def ticks(axis: Axis) -> None:
     """Plain numbers, to suit the range that has been drawn."""
     low, high = sorted(axis.get_view_interval())
     if axis.get_scale() != "log" or high < 4 * low:
-        axis.set_major_locator(MaxNLocator(4))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     else:
         steps = (1, 2, 5) if high < 15 * low else (1, 3) if high < 500 * low else (1,)
         axis.set_major_locator(LogLocator(subs=steps, numticks=12))

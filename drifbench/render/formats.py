@@ -8,37 +8,38 @@ from typing import Any
 
 import pandas as pd
 
+from drifbench.render.latex import latex_text
 from drifbench.render.text import figure, printable
 
-_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # After the \\ that ends a row, these two would be read as its arguments.
-    "[": "{[}",
-    "*": "{*}",
-}
+# Keys of a frame's `attrs`, for Markdown and LaTeX: what its figures are, and how many last rows sum it up.
+CAPTION, SUMMARY_ROWS = "caption", "summary_rows"
 
 
 @dataclass
-class Bold:
-    """A cell that Markdown and LaTeX set in bold."""
+class Number:
+    """A figure that is already worded, or a word in its place. It is set to the right, and maybe in bold."""
 
     words: str
+    bold: bool = False
 
     def __str__(self) -> str:
         return self.words
+
+
+def captioned(frame: pd.DataFrame, caption: str, summary_rows: int = 0) -> pd.DataFrame:
+    frame = frame.copy()
+    frame.attrs = {CAPTION: caption, SUMMARY_ROWS: summary_rows}
+    return frame
 
 
 def as_csv(frame: pd.DataFrame) -> str:
     def inert(value: Any) -> Any:  # a spreadsheet would run text that starts like a formula
         return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
 
-    words = {str(name): frame[name].map(inert) for name in frame.select_dtypes(exclude="number")}
-    return frame.assign(**words).rename(columns=inert).to_csv(index=False, lineterminator="\n")
+    frame = frame.copy()
+    for name in frame.select_dtypes(exclude="number"):
+        frame[name] = frame[name].map(inert)
+    return frame.rename(columns=inert).to_csv(index=False, lineterminator="\n")
 
 
 def as_json(frame: pd.DataFrame) -> str:
@@ -52,37 +53,48 @@ def markdown_text(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def latex_text(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", text.translate(str.maketrans(_LATEX)))
-
-
-def _rows(frame: pd.DataFrame, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+def _rows(frame: pd.DataFrame, escape: Callable[[str], str], bold: str, minus: str = "-") -> list[list[str]]:
     """The header, then the rows."""
 
-    def cell(value: Any) -> str:
-        words = "" if pd.isna(value) else figure(value) if isinstance(value, float) else value
-        words = escape(printable(words).replace("\n", " "))
-        return bold % words if isinstance(value, Bold) else words
+    def worded(value: Any) -> str:
+        if pd.isna(value):
+            return ""
+        words = printable(figure(value) if isinstance(value, float) else value).replace("\n", " ")
+        if isinstance(value, float | Number) and words.startswith("-"):
+            words = minus + words[1:]
+        words = escape(words)
+        return bold % words if isinstance(value, Number) and value.bold else words
 
-    return [list(map(cell, row)) for row in [frame.columns, *frame.to_numpy(object).tolist()]]
+    return [list(map(worded, row)) for row in [frame.columns, *frame.to_numpy(object).tolist()]]
 
 
-def _numeric(frame: pd.DataFrame) -> list[bool]:
-    """Figures are set to the right, also where some of a column are words."""
-    return [kind.kind in "ifO" and not isinstance(kind, pd.StringDtype) for kind in frame.dtypes]
+def _of_figures(column: "pd.Series[Any]") -> bool:
+    """Figures are set to the right, also where some are words. Under pandas 2, text too has the kind O."""
+    if column.dtype.kind != "O":
+        return column.dtype.kind in "if"
+    return any(isinstance(value, int | float | Number) for value in column.dropna())
 
 
 def as_markdown(frame: pd.DataFrame) -> str:
     header, *rows = _rows(frame, markdown_text, "**%s**")
-    rule = ["---:" if right else "---" for right in _numeric(frame)]
-    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *rows])
+    rule = ["---:" if _of_figures(column) else "---" for _, column in frame.items()]
+    lines = [f"| {' | '.join(row)} |" for row in [header, rule, *rows]]
+    if caption := frame.attrs.get(CAPTION):
+        lines += ["", markdown_text(caption)]
+    return "\n".join([*lines, ""])
 
 
 def as_latex(frame: pd.DataFrame) -> str:
     """For the package booktabs."""
-    header, *rows = (" & ".join(row) + r" \\" for row in _rows(frame, latex_text, r"\textbf{%s}"))
-    columns = "".join("r" if right else "l" for right in _numeric(frame))
+    header, *rows = (" & ".join(row) + r" \\" for row in _rows(frame, latex_text, r"\textbf{%s}", minus="−"))
+    if summary_rows := frame.attrs.get(SUMMARY_ROWS):
+        rows.insert(len(rows) - summary_rows, r"\midrule")
+    columns = "".join("r" if _of_figures(column) else "l" for _, column in frame.items())
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    if caption := frame.attrs.get(CAPTION):
+        # Inside the tabular, which so stays one box for \resizebox, but outside its columns.
+        note = rf"\parbox{{0.9\linewidth}}{{\raggedright\footnotesize {latex_text(caption)}}}"
+        lines.append(rf"\noalign{{\smallskip\hbox{{{note}}}}}")
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 

@@ -1,4 +1,4 @@
-"""The leaderboard in a terminal: the overall ranking, then the scenarios."""
+"""The leaderboard in a terminal: the overall rankings, then the scenarios."""
 
 from collections.abc import Iterator
 from string import ascii_uppercase
@@ -8,168 +8,185 @@ import pandas as pd
 from rich.console import RenderableType
 from rich.text import Text
 
-from drifbench.analysis.leaderboard import learner_order
-from drifbench.analysis.statistics import MARGIN
-from drifbench.render.terminal import rest, table, text
+from drifbench.analysis.flags import seen
+from drifbench.analysis.leaderboard import OVERALL, Board
+from drifbench.analysis.statistics import FEW_SEEDS
+from drifbench.render import wide, wording
+from drifbench.render.formats import captioned
+from drifbench.render.terminal import key_line, rest, table, text, used_columns
 from drifbench.render.text import counted, figure
+from drifbench.render.wording import leads, rank_marks
 
 MOST_TABLES = 8  # with more scenarios than this, each gets one line, and only a few a table
 MOST_LINES = 40
-FEW_SEEDS = 5
-_FLAGS = {
-    "short": "short: too few steps to mean much, so it is not in the overall ranking.",
-    "stale": "stale: played by older code, so it takes no rank. Run it again.",
-    "failed": "failed: a learner with a failed trial takes no rank; its figures are of the other seeds.",
-    "missing": "missing: trials that were asked for are not stored, or are of other code. Run them again.",
-    "reference": "reference: the optimal learner, which knows the adversary and takes no rank.",
-}
+_HARDEST = 3
+_RATIO_WIDTH = 5  # of a column of the matrix
+_BRIEF_ABSENCES = {"failed": "fail", "stale": "old", "not run": "-", "missing": "-"}
 
 
-def show(
-    board: pd.DataFrame, overall: pd.DataFrame, width: int, scenarios: bool = True, full: bool = False
-) -> Iterator[RenderableType]:
-    """`board` is in order of scenario and rank."""
-    most = len(board) if full else MOST_LINES
-    count = board["s"].nunique()
+def show(board: Board, width: int, scenarios: bool = True, full: bool = False) -> Iterator[RenderableType]:
+    rows, count = board.in_order, len(board.view.scenarios)
+    most = len(rows) if full else MOST_LINES
+    abridged = count > MOST_TABLES and not full
     # Where learners mostly play different scenarios, as in `paper`, a matrix would be nearly blank.
-    ragged = count > MOST_TABLES and 2 * len(board) < count * board["l"].nunique() and not full
-    for (concepts, setting), group in overall.groupby(["concepts", "setting"], sort=False):
-        title = text(f"Overall: {concepts}, {setting}", "bold")
-        yield title + text(f" · {counted(int(group['out_of'].max()), 'scenario')}", "not bold")
-        apart = group["flag"].str.endswith("not run on all") & ragged
-        if not apart.all():
-            yield from _overall(group[~apart], most)
-        if apart.any():
-            yield text(f"Not run on all, so not ranked: {', '.join(group['learner'][apart][:most])}", "dim")
-        yield ""
-    if overall.empty and not scenarios:
-        yield "No scenario counts for an overall ranking: each is too short, or has no optimal rate."
-    chosen = board if scenarios and not ragged else board[:0]
-    if len(chosen) and count > MOST_TABLES and not full:
-        yield from _matrix(board, overall, width)
-        hardest = overall["worst_scenario"].dropna().drop_duplicates()[:3]
-        chosen = board[board["scenario"].isin(hardest)]
-    for _, group in chosen.groupby("s"):
-        yield from _scenario(group, most)
-        yield ""
-    yield from (text(line, "dim") for line in _legend(board, len(chosen) < len(board) and scenarios))
+    ragged = abridged and 2 * len(rows) < count * len(board.view.learners)
+    for _, ranking in board.overall.groupby(["concepts", "setting"], sort=False):
+        yield from _overall(board, ranking, most, ragged)
+    if board.overall.empty and not scenarios:
+        yield text(wording.why_no_ranking(board))
+
+    detailed = rows if scenarios and not ragged else rows[:0]
+    if len(detailed) and abridged:
+        rated = rows["rate"].notna() & board.criterion.has_rates
+        if rated.any():
+            yield from _ratios(board, rows[rated], width)
+        if not rated.all():
+            yield from wide.brief(board, rows[~rated], width, MOST_LINES)
+        detailed = rows[rows["scenario"].isin(board.overall["worst_scenario"].dropna().unique()[:_HARDEST])]
+    for _, on_scenario in detailed.groupby("scenario_number"):
+        yield from _scenario(board, on_scenario, most)
+    yield from (
+        text(line, "dim") for line in _legend(board, detailed, bool(scenarios and not ragged)) if line
+    )
     if ragged and scenarios:
-        yield text("These learners play different scenarios. See them by family: drifbench rates")
+        yield text("These learners play different scenarios. See them sweep by sweep: drifbench rates")
+    elif abridged and scenarios:
+        yield text("Intervals for more scenarios: drifbench leaderboard -a NAME, or --full.", "dim")
 
 
-def rank_marks(group: pd.DataFrame) -> list[str]:
-    tied = group["rank"].duplicated(keep=False)
-    return [
-        "- " if pd.isna(rank) else f"{rank}{'=' if tie else ' '}"
-        for rank, tie in zip(group["rank"], tied, strict=True)
-    ]
-
-
-def leads(row: Any) -> bool:
-    return bool(row.rank is not pd.NA and row.rank == 1)
+def for_people(board: Board, overall: bool) -> pd.DataFrame:
+    """For Markdown and LaTeX: with titles for names, without empty columns, and with a caption."""
+    if overall:
+        frame = board.overall[OVERALL].assign(worst_scenario=board.overall["worst_title"])
+    else:
+        frame = board.frame().assign(scenario=board.in_order["scenario_title"])
+    frame = frame.assign(learner=frame["title"]).drop(columns="title")
+    if len(frame):
+        frame = frame.dropna(axis=1, how="all")
+    caption = wording.meaning(board)
+    if board.criterion.has_rates and board.table["rate"].notna().any():
+        caption += f" {wording.RATIO}"
+    return captioned(frame, caption)
 
 
 def _name(row: Any) -> Text:
-    return text(row.learner, "bold" if leads(row) else "")
+    return text(row.title, "bold" if leads(row) else "")
 
 
-def _overall(group: pd.DataFrame, most: int) -> Iterator[RenderableType]:
+def _overall(board: Board, ranking: pd.DataFrame, most: int, ragged: bool) -> Iterator[RenderableType]:
+    by_mean_rank = ranking["streams"].notna().all()
+    by = f" · by {board.criterion.name}" if by_mean_rank else ""
+    yield text(f"Overall: {wording.ranking_title(ranking)}{by}", "bold")
+    elsewhere = ranking["flags"].map(lambda flags: ragged and flags - {"reference"} == {"not run on all"})
+    listed = ranking[~elsewhere]
     rows: list[list[str | Text]] = []
-    for rank, row in zip(rank_marks(group), group[:most].itertuples(), strict=False):
-        last = text(row.flag, "yellow") if row.flag else text(row.worst_scenario)
-        rows.append([rank, _name(row), figure(row.worst_ratio), figure(row.mean_ratio), last])
-    yield table(["# ", "<learner", "worst", "mean", "<worst on"], rows)
-    yield from rest(len(group), most, "learner")
+    for mark, row in zip(rank_marks(listed), listed[:most].itertuples(), strict=False):
+        problems = text(wording.problems(row), "yellow")
+        if by_mean_rank:
+            rows.append([mark, _name(row), wording.fixed(row.mean_rank, 2), problems])
+        else:
+            ratios = figure(row.worst_ratio), figure(row.mean_ratio)
+            rows.append([mark, _name(row), *ratios, problems or text(row.worst_title)])
+    if rows:
+        figures = ["mean rank", "<"] if by_mean_rank else ["worst", "mean", "<worst on"]
+        yield table(["# ", "<learner", *figures], rows)
+        yield from rest(len(listed), most, "learner")
+    if elsewhere.any():
+        yield text(f"Not run on all, so not ranked: {', '.join(ranking['title'][elsewhere][:most])}", "dim")
+    if by_mean_rank and (tests := wording.tests_across(board.streams)):
+        yield text(tests)
+    if (floor := ranking["floor_ratio"].max()) > 0:
+        yield text(f"No learner's worst ratio here can be under {figure(floor)}, on average.")
+    yield ""
 
 
-def _scenario(group: pd.DataFrame, most: int) -> Iterator[RenderableType]:
-    first, seeds = group.iloc[0], int(group["seeds"].max())
-    facts = [f"{counted(seeds, 'seed')} of {counted(first['steps'], 'step')}"]
-    if first["setting"] == "unknown":
-        facts.append("recorded data: no rate, and seeds vary only the learner")
-    else:
-        facts.append(f"optimal rate {figure(first['rate'])}" if first["rate"] > 0 else "no drift, so no rate")
-    if first["paper_rate"] > 0 and first["budget"] == "average":
-        facts.append(f"the paper's {figure(first['paper_rate'])}")
-    if first["floor"] > 0:
-        facts.append(f"floor {figure(first['floor'])} (ratio {figure(first['floor'] / first['rate'])})")
-    yield text(first["scenario"], "bold") + text(" short" if first["short"] else "", "not bold yellow")
+def _scenario(board: Board, rows: pd.DataFrame, most: int) -> Iterator[RenderableType]:
+    scenario, seeds = board.of_streams.iloc[rows["scenario_number"].iloc[0]], int(rows["seeds"].max())
+    facts = [
+        f"{counted(seeds, 'seed')} of {counted(scenario['steps'], 'step')}",
+        *wording.stream_facts(scenario),
+    ]
+    yield text(scenario["title"], "bold") + text(" short" if scenario["short"] else "", "not bold yellow")
     yield text(" · ".join(facts))
-    rows: list[list[str | Text]] = []
-    for rank, row in zip(rank_marks(group), group[:most].itertuples(), strict=False):
-        interval = f"{figure(row.low)} to {figure(row.high)}" if figure(row.low) else ""
-        rows.append([rank, _name(row), figure(row.error), interval, figure(row.ratio), _note(row, seeds)])
-    headers = ["# ", "<learner", "error", "95% interval", "ratio", "<"]
-    used = [place for place in range(len(headers)) if any(row[place] for row in rows)]
-    yield table([headers[place] for place in used], ([row[place] for place in used] for row in rows))
-    yield from rest(len(group), most, "learner")
-    for row in group[group["not_applicable"].notna()][:most].itertuples():
-        yield text(f"{row.learner}: {row.not_applicable}", "dim")
+    worded = wording.numbers(rows, board.criterion)
+    lines: list[list[str | Text]] = []
+    for mark, row in zip(rank_marks(rows), rows[:most].itertuples(), strict=False):
+        interval = f"{worded(row.low)} to {worded(row.high)}" if pd.notna(row.low) else ""
+        ratio = figure(row.ratio) if board.criterion.has_rates else ""
+        lines.append([mark, _name(row), worded(row.value), interval, ratio, _note(board, row, seeds)])
+    yield used_columns(["# ", "<learner", board.criterion.name, "95% interval", "ratio", "<"], lines)
+    yield from rest(len(rows), most, "learner")
+    for row in rows[rows["refused"]][:most].itertuples():
+        yield text(f"{row.title}: {row.not_applicable}", "dim")
+    yield ""
 
 
-def _note(row: Any, seeds: int) -> Text:
-    notes = [f"{getattr(row, flag):,} {flag}" for flag in ("failed", "missing") if getattr(row, flag)]
-    notes += [flag for flag in ("not applicable", "reference", "stale") if flag in row.flag]
-    if not notes and row.seeds < seeds:
-        notes.append(counted(row.seeds, "seed"))
-    return (
-        text(", ".join(notes), "yellow")
-        if notes
-        else text(f"bound {figure(row.bound)}" * bool(figure(row.bound)), "dim")
+def _note(board: Board, row: Any, seeds: int) -> Text:
+    counts = {"failed": row.failed, "missing": row.missing}
+    notes = [f"{count:,} {flag}" for flag, count in counts.items() if count]
+    if row.refused:
+        notes.append("not applicable on some seeds" if row.seeds else "not applicable")
+    notes += [flag for flag in ("reference", "stale", "other seeds", "not measured") if flag in row.flags]
+    if notes:
+        return text(", ".join(notes), "yellow")
+    if row.seeds < seeds:
+        return text("same on every seed", "dim") if row.exact else text(counted(row.seeds, "seed"), "yellow")
+    return text(wording.guarantee(row.bound) if board.criterion.has_rates else "", "dim")
+
+
+def _ratios(board: Board, rows: pd.DataFrame, width: int) -> Iterator[RenderableType]:
+    """A line for each of the hardest scenarios, with a lettered column for each learner."""
+    best = rows.groupby("scenario_number")["ratio"].min()
+    shown = rows[rows["scenario_number"].isin(best.sort_values(ascending=False).index[:MOST_LINES])]
+    name_width = min(int(shown["scenario_title"].str.len().max()), width // 2 + 4)
+    room = max((width - name_width - len(" limit")) // _RATIO_WIDTH, 2)
+    letters = dict(zip(board.learner_order, ascii_uppercase[:room], strict=False))
+    key = [f"{letter} {board.titles[name]}" for name, letter in letters.items()]
+    if more := len(board.learner_order) - len(letters):
+        key.append(f"(and {more} more)")
+    yield text("Ratio on each scenario", "bold") + text(
+        " · * ranks first · no learner beats the limit", "not bold"
     )
-
-
-def _matrix(board: pd.DataFrame, overall: pd.DataFrame, width: int) -> Iterator[RenderableType]:
-    everyone = learner_order(board, overall)
-    worst = board.groupby("s")["ratio"].min()
-    shown = board[board["s"].isin(worst.sort_values(ascending=False).index[:MOST_LINES])]
-    room = (width - min(int(shown["scenario"].str.len().max()), width // 2 + 4) - 6) // 5
-    letters = dict(zip(everyone, ascii_uppercase[: max(room, 2)], strict=False))
-    yield text("Ratio on each scenario", "bold") + text(" · * ranks first", "not bold")
-    key = "  ".join(f"{letter}\u00a0{name}" for name, letter in letters.items())
-    yield text(key + (f"  (and {len(everyone) - len(letters)} more)" if len(everyone) > len(letters) else ""))
-    rows = []
-    for _, group in shown.groupby("s"):
-        first, cells = group.iloc[0], {row.learner: _cell(row) for row in group.itertuples()}
-        name = text(first["scenario"]) + text(" short" if first["short"] else "", "yellow")
-        floor = text(_brief(first["floor"] / first["rate"]) + " ", "dim")
-        rows.append([name, floor, *(cells.get(learner, "") for learner in letters)])
-    yield table(["<scenario", " floor", *(f"   {letter} " for letter in letters.values())], rows, gap=0)
-    yield from rest(len(worst), MOST_LINES, "easier scenario")
+    yield key_line(key)
+    lines = []
+    for _, on_scenario in shown.groupby("scenario_number"):
+        first, ratios = on_scenario.iloc[0], {row.learner: _ratio(row) for row in on_scenario.itertuples()}
+        name = text(first["scenario_title"]) + text(" short" if first["short"] else "", "yellow")
+        limit = text(_brief(first["floor"] / first["rate"]) + " ", "dim")
+        lines.append([name, limit, *(ratios.get(learner, "") for learner in letters)])
+    yield table(["<scenario", " limit", *(f"   {letter} " for letter in letters.values())], lines, gap=0)
+    yield from rest(len(best), MOST_LINES, "easier scenario")
     yield ""
 
 
 def _brief(ratio: float) -> str:
-    return (
-        ""
-        if pd.isna(ratio)
-        else f"{ratio:.2f}".replace("0.", ".")
-        if abs(ratio) < 0.995
-        else figure(ratio, 2)
-    )
+    if pd.isna(ratio):
+        return ""
+    return f"{ratio:.2f}".replace("0.", ".") if abs(ratio) < 0.995 else figure(ratio, 2)
 
 
-def _cell(row: Any) -> Text:
-    for flag, word in (("not applicable", "n/a "), ("failed", "fail"), ("stale", "old ")):
-        if flag in row.flag:
-            return text(f" {word}", "yellow")
-    first = leads(row)
-    return text(
-        f" {_brief(row.ratio)}{'?' if row.missing else '*' if first else ' '}", "bold" if first else ""
-    )
+def _ratio(row: Any) -> Text:
+    if word := wording.absence(row):
+        return text(f" {_BRIEF_ABSENCES.get(word, word):<4}", "yellow")
+    if leads(row):
+        mark = "?" if "untested" in row.flags else "*"
+        return text(f" {_brief(row.ratio)}{mark}", "bold")
+    return text(f" {_brief(row.ratio)} ", "yellow" if row.missing else "")
 
 
-def _legend(board: pd.DataFrame, abridged: bool) -> Iterator[str]:
-    excess = " over the best concept's" if board["setting"].isin(["noisy", "agnostic"]).any() else ""
-    yield (
-        f"error: mistakes a step{excess}. ratio: error ÷ optimal rate; under 1 is normal. floor: no learner "
-        f"does better. =: tied, by a paired test and a {MARGIN:.0%} margin."
-    )
-    if board["seeds"].max() == 1:
-        yield "One seed gives no interval, and cannot tell learners apart."
-    elif 1 < board["seeds"].max() < FEW_SEEDS:
-        yield "So few seeds leave many ties. Raise --seeds to tell learners apart."
-    flags = ", ".join(board["flag"].unique())
-    yield from (line for flag, line in _FLAGS.items() if flag in flags)
-    if abridged:
-        yield "Errors and intervals for more scenarios: drifbench leaderboard -a NAME, or --full."
+def _legend(board: Board, detailed: pd.DataFrame, scenarios: bool) -> Iterator[str]:
+    rows, terms = board.table, [wording.meaning(board)]
+    if board.criterion.has_rates and rows["rate"].notna().any():
+        terms.append(wording.RATIO)
+    if board.criterion.better:
+        terms.append(wording.TIES if scenarios or not len(board.without_rate) else "=: not told apart.")
+    yield " ".join(terms)
+    flags = seen(rows) | seen(board.overall)
+    marked = rows[rows["rate"].notna() & (rows["rank"] == 1)] if scenarios else rows[:0]
+    if "untested" not in seen(board.overall) | seen(detailed) | seen(marked):
+        flags -= {"untested"}
+    yield from (line for flag, line in wording.FLAGS.items() if flag in flags)
+    random = rows[~rows["exact"] & (rows["seeds"] > 0)]
+    if "untested" in flags and len(random) and random["seeds"].max() < FEW_SEEDS:
+        yield "Raise --seeds to test it."
+    yield wording.hidden_seeds(board.view)

@@ -1,13 +1,19 @@
 """Pieces of terminal output. Users' text always goes in as Text, which Rich does not read as markup."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from rich.console import Console, Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.measure import Measurement
 from rich.table import Table
 from rich.text import Text
 
 from drifbench.render.text import counted, printable
+
+# A long name may break after a space, an opening bracket, a slash or a dot between words.
+_PIECE = re.compile(r".+?(?:[ (/]|\.(?=[^\W\d])|$)")
 
 
 def console(stderr: bool = False) -> Console:
@@ -18,7 +24,7 @@ def show(parts: Callable[[int], Iterable[RenderableType]]) -> None:
     """Prints what `parts` gives for the width of standard output, without padding at the ends of lines."""
     out = console()
     with out.capture() as captured:
-        out.print(Group(*parts(out.width)))
+        out.print(Group(*parts(out.width)), crop=False)
     sys.stdout.write("".join(line.rstrip() + "\n" for line in captured.get().splitlines()))
 
 
@@ -32,13 +38,64 @@ def rest(count: int, most: int, noun: str) -> Iterator[Text]:
         yield text(f"… and {counted(count - most, f'more {noun}')}; --full shows all.", "dim")
 
 
+class _Wrapped:
+    """Words in a table. Rich alone would fold a long dotted name in the middle of a word."""
+
+    def __init__(self, words: Text) -> None:
+        self.words = words
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement.get(console, options, self.words)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Text]:
+        for line in self.words.split(allow_blank=True):
+            breaks, start = [], 0
+            for piece in _PIECE.finditer(line.plain):
+                if (
+                    piece.start() > start
+                    and cell_len(line.plain[start : piece.end()].rstrip()) > options.max_width
+                ):
+                    breaks.append(start := piece.start())
+            for part in line.divide(breaks):
+                part.rstrip()
+                yield part
+
+
+class _Key:
+    def __init__(self, entries: Sequence[str]) -> None:
+        self.entries = entries
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        lines = [self.entries[0]]
+        for entry in self.entries[1:]:
+            if cell_len(f"{lines[-1]}  {entry}") > options.max_width:
+                lines.append(entry)
+            else:
+                lines[-1] += f"  {entry}"
+        yield _Wrapped(text("\n".join(lines)))
+
+
+def key_line(entries: Sequence[str]) -> RenderableType:
+    """What the heads of a table stand for. A line breaks between entries, if it can."""
+    return _Key(entries)
+
+
 def table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]], gap: int = 2) -> Table:
     """A header that starts with < is of words, which may fold; the rest are of figures, which never do."""
     grid = Table(box=None, pad_edge=False, padding=(0, 0, 0, gap), header_style="dim")
-    for header in headers:
-        words = header.startswith("<")
+    of_words = [header.startswith("<") for header in headers]
+    for header, words in zip(headers, of_words, strict=True):
         name = text(header.removeprefix("<"))
         grid.add_column(name, justify="left" if words else "right", no_wrap=not words, overflow="fold")
     for row in rows:
-        grid.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
+        entries = [entry if isinstance(entry, Text) else text(entry) for entry in row]
+        grid.add_row(
+            *(_Wrapped(one) if words else one for one, words in zip(entries, of_words, strict=False))
+        )
     return grid
+
+
+def used_columns(headers: Sequence[str], rows: Sequence[Sequence[str | Text]]) -> Table:
+    """A table without the columns that are empty."""
+    used = [place for place in range(len(headers)) if any(row[place] for row in rows)]
+    return table([headers[place] for place in used], ([row[place] for place in used] for row in rows))

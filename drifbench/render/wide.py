@@ -1,53 +1,159 @@
-"""The table for a paper: a row for each learner, a column for each scenario, and the best in bold."""
+"""The table for a paper: a row for each scenario, a column for each learner, and the best in bold."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+from rich.cells import cell_len
 from rich.console import RenderableType
+from rich.text import Text
 
-from drifbench.analysis.leaderboard import wide
-from drifbench.analysis.statistics import MARGIN
-from drifbench.render.formats import Bold
-from drifbench.render.leaderboard import FEW_SEEDS, leads
-from drifbench.render.terminal import table, text
-from drifbench.render.text import figure
+from drifbench.analysis.leaderboard import Board
+from drifbench.render import wording
+from drifbench.render.formats import CAPTION, Number, captioned
+from drifbench.render.terminal import key_line, rest, table, text
 
-_COLUMN = 11  # characters for an error and its mark
-
-
-def absence(flag: str) -> str:
-    """The word that a cell with these flags shows in place of its figure, if any."""
-    words = {"not applicable": "n/a", "failed": "failed", "stale": "stale"}
-    return next((word for name, word in words.items() if name in flag), "")
+_UNTESTED = "†: the order is untested, and by the figures alone."
+_BAYES = "Bayes rule"
 
 
-def _cell(row: Any) -> str | Bold:
-    words = absence(row.flag) or figure(row.error) or "missing"
-    # With few seeds everything ties, and a paper's table has no room to say so.
-    tied = row.seeds >= FEW_SEEDS or row.error - row.least <= MARGIN * abs(row.error)
-    return Bold(words) if leads(row) and tied else words
+def _entry(row: Any, places: int, spread: bool) -> Number:
+    if word := wording.absence(row):
+        return Number(word)
+    words = wording.fixed(row.value, places)
+    if spread and pd.notna(row.spread):
+        words += f" ± {wording.fixed(row.spread, places)}"
+    return Number(words, bold=wording.leads(row))
 
 
-def cells(board: pd.DataFrame, overall: pd.DataFrame) -> pd.DataFrame:
-    least = board["error"].where(board["rank"].notna()).groupby(board["s"]).transform("min")
-    rows = board[["flag", "error", "rank", "seeds"]].assign(least=least).itertuples()
-    shown = pd.Series(list(map(_cell, rows)), dtype=object)
-    return wide(board, overall, shown).astype(object).reset_index(allow_duplicates=True)
+def _bayes_column(board: Board) -> "pd.Series[float] | None":
+    """By scenario, what the Bayes rule scores, for the measures that follow from its error."""
+    errors = board.of_streams["bayes_error"]
+    if board.criterion.name == "accuracy" and errors.notna().any():
+        return 1 - errors
+    if board.criterion.name == "error" and (errors > 0).any():
+        return errors
+    return None
 
 
-def show(frame: pd.DataFrame, width: int) -> Iterator[RenderableType]:
-    """As many columns at a time as fit, numbered, under their key."""
-    names, rows = frame.columns[1:], frame.fillna("").to_numpy().tolist()
-    room = max((width - min(max(len(row[0]) for row in rows), width // 2)) // _COLUMN, 1)
-    for first in range(0, len(names), room):
-        numbers = range(first + 1, min(first + room, len(names)) + 1)
-        yield from (text(f"({number}) {names[number - 1]}") for number in numbers)
-        marked = (
-            [row[0], *(text(f"{row[n]}*", "bold") if type(row[n]) is Bold else f"{row[n]} " for n in numbers)]
-            for row in rows
-            if any(row[n] for n in numbers)
+def _lead_is_untested(rows: pd.DataFrame) -> bool:
+    return any(wording.leads(row) and "untested" in row.flags for row in rows.itertuples())
+
+
+def _scenario_rows(board: Board, rows: pd.DataFrame, spread: bool) -> pd.DataFrame:
+    present = set(rows["learner"])
+    learners = [name for name in board.learner_order if name in present]
+    bayes, lines = _bayes_column(board), []
+    for number, on_scenario in rows.groupby("scenario_number"):
+        places = wording.decimals(on_scenario["value"][on_scenario["sound"]], board.criterion)
+        entries = {row.learner: _entry(row, places, spread) for row in on_scenario.itertuples()}
+        title = on_scenario["scenario_title"].iloc[0]
+        line = [
+            f"{title} †" if _lead_is_untested(on_scenario) else title,
+            *(entries.get(name, Number("")) for name in learners),
+        ]
+        if bayes is not None:
+            line.append(Number(wording.fixed(bayes[number], places)))
+        lines.append(line)
+    heads = ["scenario", *(board.titles[name] for name in learners)]
+    return pd.DataFrame(lines, columns=heads if bayes is None else [*heads, _BAYES], dtype=object)
+
+
+def for_a_paper(board: Board) -> pd.DataFrame:
+    """Means with their spread, and a last row of mean ranks."""
+    frame, mean_ranks = _scenario_rows(board, board.table, spread=True), board.mean_ranks()
+    if len(mean_ranks) < 2:
+        return captioned(frame, _caption(board, ranks=False))
+    ranks = mean_ranks.reindex(board.learner_order)
+    last = ["mean rank", *(Number(wording.fixed(rank, 2), bold=rank == ranks.min()) for rank in ranks)]
+    frame.loc[len(frame)] = last + [Number("")] * (frame.shape[1] - len(last))
+    return captioned(frame, _caption(board, ranks=True), summary_rows=1)
+
+
+def _caption(board: Board, ranks: bool) -> str:
+    rows = board.table
+    sentences = [wording.meaning(board)]
+    if (has_spread := rows["spread"].notna() & rows["sound"]).any():
+        least, most = rows["seeds"][has_spread].agg(["min", "max"])
+        seeds = f"{most:,}" if least == most else f"{least:,} to {most:,}"
+        sentences.append(f"Mean ± standard deviation over {seeds} seeds.")
+    if rows["exact"].any():
+        sentences.append("A figure without a spread is the same on every seed.")
+    if board.criterion.better:
+        sentences.append("Bold: ranks first, alone or tied.")
+    if _lead_is_untested(rows):
+        sentences.append(_UNTESTED)
+    if _bayes_column(board) is not None:
+        limit = (
+            "Bayes error, which the others are in excess of" if board.criterion.has_rates else "Bayes limit"
         )
-        yield table(["<learner", *(f"({number}) " for number in numbers)], marked)
-        yield ""
-    yield text("Each figure is the error: mistakes a step. * ranks first, alone or tied.", "dim")
+        sentences.append(f"{_BAYES}: the best possible predictor, whose figure is the {limit}.")
+    if ranks and len(board.without_rate) == len(rows):
+        sentences.append(wording.tests_across(board.streams))
+    return " ".join(sentences)
+
+
+def show(board: Board, width: int) -> Iterator[RenderableType]:
+    frame = for_a_paper(board)
+    yield from _in_blocks(frame, width)
+    yield text(frame.attrs[CAPTION].replace("Bold:", "*:"), "dim")
+    if hidden := wording.hidden_seeds(board.view):
+        yield text(hidden, "dim")
+
+
+def brief(board: Board, rows: pd.DataFrame, width: int, most: int) -> Iterator[RenderableType]:
+    """Just the means, of at most so many scenarios and learners."""
+    scenarios = rows["scenario_number"].unique()
+    shown = rows["scenario_number"].isin(scenarios[:most]) & rows["learner"].isin(board.learner_order[:most])
+    first = " · * ranks first" if board.criterion.better else ""
+    yield text(f"{board.criterion.name.capitalize()} on each scenario", "bold") + text(first, "not bold")
+    yield from _in_blocks(_scenario_rows(board, rows[shown], spread=False), width)
+    if _lead_is_untested(rows[shown]):
+        yield text(_UNTESTED, "dim")
+    yield from rest(len(scenarios), most, "scenario")
+    yield from rest(len(board.learner_order), most, "learner")
+
+
+def _marked(entry: Number) -> Text:
+    return text(f"{entry}*", "bold") if entry.bold else text(f"{entry} ")
+
+
+class _Column(NamedTuple):
+    name: str
+    head: str  # the name, or a number that stands for it
+    entries: list[Text]
+
+    @property
+    def width(self) -> int:
+        """With the gap before it."""
+        return max(cell_len(self.head) + 1, *map(len, self.entries)) + 1
+
+
+def _in_blocks(frame: pd.DataFrame, width: int) -> Iterator[RenderableType]:
+    """As many columns at a time as fit."""
+    scenarios = list(frame.iloc[:, 0])
+    room = width - min(max(map(cell_len, [*scenarios, "scenario"])), width * 2 // 5)
+    columns = [
+        _Column(str(name), str(name), list(map(_marked, entries)))
+        for name, entries in frame.iloc[:, 1:].items()
+    ]
+    if sum(column.width for column in columns) > room:
+        columns = [
+            column if column.name == _BAYES else column._replace(head=f"({number})")
+            for number, column in enumerate(columns, 1)
+        ]
+    block: list[_Column] = []
+    for column in columns:
+        if block and sum(one.width for one in (*block, column)) > room:
+            yield from _block(scenarios, block)
+            block = []
+        block.append(column)
+    yield from _block(scenarios, block)
+
+
+def _block(scenarios: list[str], columns: list[_Column]) -> Iterator[RenderableType]:
+    if key := [f"{column.head} {column.name}" for column in columns if column.head != column.name]:
+        yield key_line(key)
+    rows = zip(scenarios, *(column.entries for column in columns), strict=True)
+    yield table(["<scenario", *(f"{column.head} " for column in columns)], rows, gap=1)
+    yield ""

@@ -1,74 +1,126 @@
 """A gate's baseline: one JSON file, with a line for each learner on each scenario."""
 
-import errno
 import json
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from drifbench.errors import InputError
 from drifbench.model.types import Floats, Ints
+from drifbench.record import Value
 from drifbench.store.files import write_atomically
+from drifbench.store.records import decoded_parameters
 
 FORMAT = 1
+MARK = "drifbench_baseline"
 KEYS = ["scenario", "steps", "learner"]
 DIGITS = 6
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What a name in a baseline stands for, so that filters can find it when the results no longer can."""
+
+    name: str
+    plugin: str
+    parameters: dict[str, Value]
+    data: str = ""  # if it reads files, what identifies it wherever they lie
+
+    @property
+    def aliases(self) -> tuple[str, ...]:
+        return (self.name,)
+
+
 class Baseline(NamedTuple):
-    cells: pd.DataFrame  # the columns KEYS
-    cell: Ints  # for each trial, in order
+    pairings: pd.DataFrame  # the columns KEYS
+    pairing: Ints  # for each trial, in order
     seed: Ints
     error: Floats
+    learners: list[Subject]  # both may be empty, as in a baseline of the first release
+    scenarios: list[Subject]
+
+
+def _listed(key: str, lines: Iterable[str]) -> str:
+    return f'"{key}": [\n' + ",\n".join(lines) + "\n]"
+
+
+def _text(baseline: Baseline) -> str:
+    edges = baseline.pairing.searchsorted(np.arange(len(baseline.pairings) + 1)).tolist()
+    seeds, errors = (
+        baseline.seed.tolist(),
+        [float(f"{error:.{DIGITS}g}") for error in baseline.error.tolist()],
+    )
+    results = (
+        json.dumps({**keys, "seeds": seeds[first:end], "errors": errors[first:end]})
+        for keys, (first, end) in zip(baseline.pairings.to_dict("records"), pairwise(edges), strict=True)
+    )
+    sections = [
+        f'"{MARK}": {FORMAT}',
+        _listed("results", results),
+        _listed("learners", (json.dumps(one, default=vars) for one in baseline.learners)),
+        _listed("scenarios", (json.dumps(one, default=vars) for one in baseline.scenarios)),
+    ]
+    return "{" + ", ".join(sections) + "}\n"
+
+
+def _holds_something_else(path: Path) -> bool:
+    if not (path.is_file() and path.stat().st_size):
+        return False
+    with path.open("rb") as file:
+        return MARK.encode() not in file.read(200)
 
 
 def save(baseline: Baseline, path: Path) -> None:
-    edges = baseline.cell.searchsorted(np.arange(len(baseline.cells) + 1)).tolist()
-    seeds, errors = baseline.seed.tolist(), list(map(f"%.{DIGITS}g".__mod__, baseline.error.tolist()))
-    lines = (
-        f'{json.dumps(cell)[:-1]}, "seeds": {seeds[first:end]}, "errors": [{", ".join(errors[first:end])}]}}'
-        for cell, (first, end) in zip(baseline.cells.to_dict("records"), pairwise(edges), strict=True)
-    )
-    text = f'{{"drifbench_baseline": {FORMAT}, "results": [\n' + ",\n".join(lines) + "\n]}\n"
     try:
-        if path.is_file() and path.stat().st_size:
-            with path.open("rb") as file:
-                theirs = b"drifbench_baseline" not in file.read(200)
-            if theirs:
-                raise FileExistsError(errno.EEXIST, "it holds something else, which would be lost")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, lambda file: file.write(text.encode()))
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", "it names no file")
-        raise InputError(f"Cannot write the baseline {path}: {cause}. Choose another file.") from None
+        if not path.name:
+            cause = "it names no file"
+        elif _holds_something_else(path):
+            cause = "it holds something else, which would be lost"
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, lambda file: file.write(_text(baseline).encode()))
+            return
+    except OSError as error:
+        cause = str(error.strerror)
+    raise InputError(f"Cannot write the baseline {path}: {cause}. Choose another file.")
 
 
 def read(path: Path) -> Baseline:
     remedy = "Make one with `drifbench gate --save-baseline FILE`."
     try:
         stored = json.loads(path.read_bytes())
-        if stored["drifbench_baseline"] > FORMAT:
-            raise InputError(f"The baseline {path} is of a newer format. Upgrade drifbench.")
-        rows = stored["results"]
-        counts = [len(row["seeds"]) for row in rows]
-        baseline = Baseline(
-            pd.DataFrame(
-                [(str(r["scenario"]), int(r["steps"]), str(r["learner"])) for r in rows], None, KEYS
-            ),
-            np.arange(len(rows)).repeat(counts),
-            np.fromiter(chain.from_iterable(row["seeds"] for row in rows), np.int64),
-            np.fromiter(chain.from_iterable(row["errors"] for row in rows), np.float64),
-        )
-        whole = counts == [len(row["errors"]) for row in rows] and np.isfinite(baseline.error).all()
-        if not (whole and min(counts) > 0) or baseline.cells.duplicated().any():
-            raise ValueError
-    except InputError:
-        raise
+        if stored[MARK] <= FORMAT:
+            return _decoded(stored)
     except OSError as error:
         raise InputError(f"Cannot read the baseline {path}: {error.strerror}. {remedy}") from None
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise InputError(f"{path} is empty, damaged or no baseline. {remedy}") from None
+    raise InputError(f"The baseline {path} is of a newer format. Upgrade drifbench.")
+
+
+def _decoded(stored: dict[str, Any]) -> Baseline:
+    rows = stored["results"]
+    counts = [len(row["seeds"]) for row in rows]
+    keys = [(str(row["scenario"]), int(row["steps"]), str(row["learner"])) for row in rows]
+    baseline = Baseline(
+        pairings=pd.DataFrame(keys, columns=KEYS),
+        pairing=np.arange(len(rows)).repeat(counts),
+        seed=np.fromiter(chain.from_iterable(row["seeds"] for row in rows), np.int64),
+        error=np.fromiter(chain.from_iterable(row["errors"] for row in rows), np.float64),
+        learners=list(map(_subject, stored.get("learners", ()))),
+        scenarios=list(map(_subject, stored.get("scenarios", ()))),
+    )
+    whole = counts == [len(row["errors"]) for row in rows] and np.isfinite(baseline.error).all()
+    if not (whole and min(counts) > 0) or baseline.pairings.duplicated().any():
+        raise ValueError("its rows are incomplete or repeated")
     return baseline
+
+
+def _subject(stored: dict[str, Any]) -> Subject:
+    parameters = decoded_parameters(stored["parameters"])
+    return Subject(str(stored["name"]), str(stored["plugin"]), parameters, str(stored["data"]))

@@ -4,6 +4,7 @@ import pytest
 from fabricated import DRIFTS, FAILED, MISSING, ONE, SWEEP, noise, store
 from scipy import stats
 
+import drifbench
 from drifbench import Spec
 
 RATES = np.sqrt(4 * DRIFTS)
@@ -20,7 +21,9 @@ def test_figures_and_ties():
 
 def test_overall_is_by_the_worst_ratio_not_the_mean():
     ratios = {"spiky": [[0.1], [0.1], [2.7]], "steady": [[1.0], [1.2], [1.0]]}
-    overall = store({name: RATES * r * noise(1, 8, size=1e-6) for name, r in ratios.items()}, SWEEP).overall
+    overall = store(
+        {name: RATES * r * noise(1, 8, size=1e-6) for name, r in ratios.items()}, SWEEP
+    ).leaderboard(overall=True)
     assert overall[["learner", "rank"]].to_numpy().tolist() == [["steady", 1], ["spiky", 2]]
     assert overall.loc[1, ["worst_ratio", "mean_ratio"]].tolist() == pytest.approx([2.7, 0.3], rel=1e-4)
     assert overall["worst_scenario"][1] == "random-drift(d=4, delta=1e-5)"
@@ -46,18 +49,42 @@ def test_stale_cells_and_references_take_no_rank():
     assert board.loc["a", "flag"].tolist() == ["", "stale", "stale"]
     assert board.loc["a", "rank"].tolist() == [2, pd.NA, pd.NA]
     assert board.loc["bayes", "rank"].isna().all()
-    assert results.overall.dropna(subset="rank")["learner"].tolist() == ["b"]
+    assert results.leaderboard(overall=True).dropna(subset="rank")["learner"].tolist() == ["b"]
 
 
 def test_each_setting_has_its_ranking_and_short_scenarios_count_in_none():
     scenarios = [ONE, "random-drift(delta=1e-7)", "agnostic-ramp(gamma=1e-3)"]
     results = store({"a": [0.01, 0.01]}, scenarios, steps=10_000)
     assert results.leaderboard()["flag"].tolist() == ["", "short", ""]
-    assert results.overall[["setting", "scenarios"]].to_numpy().tolist() == [
+    assert results.leaderboard(overall=True)[["setting", "scenarios"]].to_numpy().tolist() == [
         ["realizable", 1],
         ["agnostic", 1],
     ]
 
 
 def test_no_mistakes_do_not_zero_the_mean_ratio():
-    assert store({"a": [[0, 0], [0.1, 0.1], [0.1, 0.1]]}, SWEEP).overall["mean_ratio"][0] > 0
+    assert (
+        store({"a": [[0, 0], [0.1, 0.1], [0.1, 0.1]]}, SWEEP).leaderboard(overall=True)["mean_ratio"][0] > 0
+    )
+
+
+def test_the_overall_table_has_the_highest_floor():
+    results = store({"a": [0.01, 0.01]}, [ONE, "theorem10(delta=1e-3)", "theorem11(gamma=1e-3)"])
+    rows = results.leaderboard()
+    assert results.leaderboard(overall=True)["floor_ratio"][0] == (rows["floor"] / rows["rate"]).max() > 0
+
+
+def test_replaying_the_same_rows_is_no_evidence(write):
+    write("rows.csv", "x,y\n" + "".join(f"{step % 7},{int(step % 7 > 2)}\n" for step in range(200)))
+    options = {"learners": ["majority", "previous-label"], "only": True, "inline": True}
+    options["adversaries"] = "replay(path=rows.csv, target=y)"
+    one, twenty = (drifbench.run(seeds=seeds, out=str(seeds), **options) for seeds in (1, 20))
+    pd.testing.assert_frame_equal(one.leaderboard(), twenty.leaderboard())
+    assert twenty.leaderboard()[["rank", "flag"]].to_numpy().tolist() == [[1, "untested"], [2, "untested"]]
+    for results in (one, twenty):
+        assert results.compare("majority", "previous-label")["verdict"].tolist() == ["undecided"] * 2
+
+
+def test_a_scenario_may_have_the_name_of_a_column():
+    wide = store({"a": [0.1]}, ["sea(label=learner)", "led(label=mean_rank)"]).leaderboard(wide=True)
+    assert wide.to_dict("records") == [{"learner": "a", "'learner'": 0.1, "'mean_rank'": 0.1, "mean_rank": 1}]

@@ -86,8 +86,6 @@ def test_the_paper_suite_has_one_horizon_for_each_family_and_nothing_short():
     from drifbench.plan import plan, suite
 
     horizons = {}
-    for one in plan.make(suite.read("paper"), [], False, [], None, None).record()["scenarios"]:
-        assert not one["short"]
-        assert (
-            1 / HORIZONS < one["steps"] / horizons.setdefault(family(one, "drift"), one["steps"]) < HORIZONS
-        )
+    for one in plan.make(suite.read("paper"), [], False, [], None, None).record().scenarios:
+        assert not one.short
+        assert 1 / HORIZONS < one.steps / horizons.setdefault(family(one, "drift"), one.steps) < HORIZONS

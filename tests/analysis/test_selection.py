@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from fabricated import FAILED, MISSING, ONE, SWEEP, store
 
@@ -66,10 +67,12 @@ def test_filters_take_names_and_parameters_however_spelled():
         drifbench.load(learners="konstant")
 
 
-def test_errors_are_looked_up_by_cell_and_seed():
+def test_errors_are_looked_up_by_pairing_and_seed():
     view = store({"a": [0.1, MISSING], "b": [FAILED, 0.4]}, first=2**52).view
-    cells, seeds = view.cell[[0, 0, 1, 2]], view.seed[[0, 2, 1, 2]]
-    assert view.at(cells, seeds).tolist() == pytest.approx([0.1, FAILED, FAILED, 0.4], nan_ok=True)
+    pairings, seeds = view.pairing[[0, 0, 1, 2]], view.seed[[0, 2, 1, 2]]
+    assert view.at(pairings, seeds, view.error).tolist() == pytest.approx(
+        [0.1, FAILED, FAILED, 0.4], nan_ok=True
+    )
 
 
 def test_previous_passes_over_a_version_that_never_worked(write):
@@ -79,11 +82,52 @@ def test_previous_passes_over_a_version_that_never_worked(write):
     assert results.compare("Mine", "Mine@previous")["verdict"].iloc[-1] == "worse"
 
 
-def test_seeds_of_other_code_in_a_merged_folder_show_as_missing(write):
-    for part, seeds in (("a", "0:3"), ("b", "3:5")):
-        write("mine.py", f"class Mine:  # {part}\n __init__ = learn = predict = lambda *_: None")
-        drifbench.run(learners="mine.py", out=part, **SMALL | {"seeds": seeds})
-    assert drifbench.load("a", "b").leaderboard()["missing"].tolist() == [3]
+def test_the_latest_runs_seeds_are_shown_and_no_others_count():
+    store({"a": [0.1, FAILED, 0.1], "tuned": [0.01] * 3})
+    results = store({"a": [0.3, 0.5]}, first=100)
+    table = results.leaderboard().set_index("learner")
+    assert table.loc["a", ["rank", "seeds", "failed", "error"]].tolist() == pytest.approx([1, 2, 0, 0.4])
+    assert table.loc["tuned", "flag"] == "other seeds" and pd.isna(table.loc["tuned", "rank"])
+    assert results.gate(max_ratio=100)["passed"].all() and "6 more trials" in repr(results)
+    assert drifbench.load(seeds="2:101").trials["seed"].tolist() == [2, 100, 2]
+    assert len(drifbench.load(all=True).trials) == 8
+    with pytest.raises(InputError, match="no trial on the seeds 50:60"):
+        drifbench.load(seeds="50:60")
+
+
+def test_an_edit_outdates_every_setting_of_that_plug_in_and_no_other():
+    settings = {Spec("windowed-erm", window=window): [0.1] for window in (5, 6, 7)}
+    store(settings | {"other": [0.1]})
+    trials = store({Spec("windowed-erm", window=6): [0.4]}, version=1).trials
+    assert trials[~trials["stale"]]["learner"].tolist() == ["windowed-erm(window=6)", "other"]
+    assert not store({Spec("windowed-erm", window=6): [0.1]}).trials["stale"].any()  # it is undone
+
+
+def test_namesakes_in_merged_folders_are_told_apart():
+    store({"Mine": [0.1], "same": [0.3]}, out="one")
+    store({"Mine": [0.2]}, out="two", version=1)
+    merged = drifbench.load("one", "two")
+    assert merged.leaderboard()["learner"].tolist() == ["Mine [one]", "Mine [two]", "same"]
+    assert merged.compare("Mine [one]", "Mine [two]")["difference"][0] == pytest.approx(-0.1)
+    assert len(drifbench.load("one", "two", learners="Mine").trials) == 2
+
+
+def test_namesakes_from_two_files_are_no_edit_but_a_moved_file_is_the_same():
+    store({Spec("coin"): [0.1]}, origin="a/mine.py")
+    results = store({Spec("coin"): [0.2]}, origin="b/mine.py", version=1)
+    assert shown(results, "learner") == ["coin [a/mine.py]", "coin [b/mine.py]"]
+    assert not results.trials["stale"].any()
+    for origin, version in (("a.py", 0), ("a.py", 1), ("b.py", 1), ("b.py", 2)):
+        results = store({Spec("coin"): [version / 10]}, out="moved", origin=origin, version=version)
+    assert results.trials[["learner", "error"]].to_numpy().tolist() == [["coin", 0.2]]
+
+
+def test_a_learner_that_refused_some_seeds_has_no_rank_and_fails_the_gate():
+    results = store({"sly": [0.01, MISSING], "b": [0.1, 0.1]}, absent=[(0, 0)])
+    assert results.leaderboard()["rank"].tolist() == [1, pd.NA]
+    assert results.gate(max_ratio=9)["passed"].tolist() == [False, True]
+    assert results.compare("sly", "b")["verdict"].tolist() == ["undecided"] * 2
+    assert drifbench.load(seeds=1).leaderboard()["rank"].tolist() == [1, 2]
 
 
 def test_a_class_or_a_spec_names_its_rows():

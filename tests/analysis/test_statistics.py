@@ -45,14 +45,26 @@ def test_holm_steps_down_and_stops_at_the_first_that_stands():
     assert statistics.holm(np.array([0.04, 0.01, 0.03])).tolist() == [False, True, False]
 
 
+def ranked(*columns):
+    """Each rank, with ? if it is untested."""
+    ranking = statistics.ranks(np.array(columns, float).T)
+    return " ".join(f"{rank}?" if untested else str(rank) for rank, untested in zip(*ranking, strict=True))
+
+
 def test_a_rank_needs_significance_and_the_margin():
-    shared = noise(4, 20, 1, size=0.2)
-    assert statistics.ranks(shared * [1, 1.01, 1.05, 1.5]).tolist() == [1, 1, 3, 4]
-    assert statistics.ranks(np.array([[1, 1.6], [1.2, 0.9], [0.8, 1.2]])).tolist() == [1, 1]
+    shared = noise(4, 20, size=0.2)
+    assert ranked(shared, 1.01 * shared, 1.05 * shared, 1.5 * shared) == "1 1 3 4"
+    assert ranked([1, 1.2, 0.8] * 2, [1.4, 0.9, 1.1] * 2) == "1 1"
+
+
+def test_where_no_test_can_tell_the_means_decide_and_say_so():
+    assert ranked([0.10], [0.49]) == "1? 2?"
+    assert ranked([0.3, 0.35, 0.4], [0.5, 1.7, 5]) == "1? 2?"
+    assert ranked([1] * 6, [1, 1, 1, 1, 1, 30]) == "1? 2?"
 
 
 def test_a_wide_spread_or_a_lack_of_seeds_earns_no_rank():
-    wild, lone, elsewhere = [9, 1, 30, 2], [3, np.nan, np.nan, np.nan], [np.nan, np.nan, 3, 3]
-    assert statistics.ranks(np.array([[1] * 4, [2] * 4, wild], float).T).tolist() == [1, 2, 2]
-    assert statistics.ranks(np.array([[1] * 4, lone]).T).tolist() == [1, 2]
-    assert statistics.ranks(np.array([[1, 1, np.nan, np.nan], elsewhere]).T).tolist() == [1, 2]
+    absent = [np.nan] * 5
+    assert ranked([1] * 5, [1.1] * 5, [3, -1, 2, 0, 2]) == "1 2 2"
+    assert ranked([1] * 10, [0.9, 1.3, 1, 1.2, 1.1, *absent]) == "1? 2?"
+    assert ranked([1] * 5 + absent, absent + [3] * 5) == "1? 2?"

@@ -2,16 +2,18 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
-from fabricated import DRIFTS, FAILED, HOSTILE, SWEEP, noise, store
+from fabricated import DRIFTS, FAILED, HOSTILE, SWEEP, noise, store, streams
 
 NAME = HOSTILE[4]
 TABLES = {
     "leaderboard": "scenario learner rank seeds failed error low high rate ratio paper_rate floor bound flag",
     "leaderboard --overall": "learner rank worst_ratio worst_scenario mean_ratio",
-    "leaderboard --wide": "learner",
+    "leaderboard --measure accuracy": "scenario learner rank accuracy low high",
     "rates": "family learner exponent low high optimal flag",
     f"compare {NAME} a|b": "scenario difference low high verdict",
+    f"compare {NAME} a|b --measure accuracy": "accuracy other_accuracy verdict",
     "gate --max-ratio 100": "scenario learner verdict",
 }
 
@@ -31,7 +33,7 @@ def test_every_table_comes_in_every_format(cli, results, command):
     assert set(TABLES[command].split()) <= rows[0].keys()
     assert out["csv"].count("\n") == out["latex"].count("\\\\\n") == len(rows) + 1
     assert out["markdown"].count(" |\n") == len(rows) + 2
-    assert "<script" not in out["markdown"] + out["latex"]
+    assert "<script" not in out["markdown"] + out["latex"] and r"\footnotesize" in out["latex"]
     assert NAME in out["table"] or command.startswith("gate")
 
 
@@ -45,15 +47,34 @@ def test_long_names_and_many_scenarios_fit_80_columns_with_their_figures(cli, co
     assert "fail" in out
 
 
-def test_wide_sets_the_best_in_bold_and_hides_a_failed_figure(cli):
-    store({"a": [[0.1] * 3, [0.3] * 3], "b": [[0.2] * 3, [0.01, 0.01, FAILED]]}, "theorem10(d=[1, 2])")
-    assert cli("leaderboard", "--wide", "--format", "markdown")[1].splitlines()[1:] == [
-        "| --- | ---: | ---: |",
-        "| a | **0.100** | **0.300** |",
-        "| b | 0.200 | failed |",
+def test_wide_is_the_table_for_a_paper(cli):
+    spread = np.array([-0.01, -0.01, 0, 0.01, 0.01])
+    errors = {
+        "a": np.add(spread, [[0.1], [0.3]]),
+        "b": 2 * spread + [[0.2], [0.1]],
+        "c": [[0.3] * 5, [0] * 4 + [FAILED]],
+    }
+    store(errors, ["sea", "led"])
+    *table, _, caption = cli("leaderboard", "--wide", "--measure", "accuracy", "--format", "markdown")[
+        1
+    ].splitlines()
+    assert table == [
+        "| scenario | a | b | c | Bayes rule |",
+        "| --- | ---: | ---: | ---: | ---: |",
+        "| sea | **0.800 ± 0.010** | 0.700 ± 0.020 | 0.600 ± 0.000 | 0.900 |",
+        "| led | 0.600 ± 0.010 | **0.800 ± 0.020** | failed | 0.900 |",
+        "| mean rank | **1.50** | **1.50** |  |  |",
     ]
-    assert r"a & \textbf{0.100}" in cli("leaderboard", "--wide", "--format", "latex")[1]
-    assert "0.100*" in cli("leaderboard", "--wide")[1]
+    assert caption.startswith("accuracy: ") and "standard deviation over 5 seeds" in caption
+    assert "excess" in cli("leaderboard", "--wide", "--format", "latex")[1]
+    assert "0.100 ± 0.010*" in cli("leaderboard", "--wide")[1]
+    assert cli("leaderboard", "--wide", "--format", "csv")[1].startswith("learner,sea,led,mean_rank\na,0.1")
+
+
+def test_many_scenarios_without_a_rate_show_their_figures(cli):
+    store({"a": [0.123], "b": [0.456]}, streams(13))
+    out = cli("leaderboard")[1]
+    assert out.count("0.123*") == out.count("0.456") == 13 and "mean rank over 13 streams" in out
 
 
 def test_rates_prints_a_flag_in_place_of_a_number_and_says_how_to_sweep(cli):
@@ -66,7 +87,11 @@ def test_learners_on_different_scenarios_get_no_blank_matrix(cli):
     for d in (1, 2, 3):
         store({f"on{d}": [0.1]}, f"theorem10(d={d}, delta=[1e-3, 3e-4, 1e-4])")
     out = cli("leaderboard", "--all")[1]
-    assert "9 scenarios\nNot run on all" in out and "drifbench rates" in out and "Ratio on each" not in out
+    assert (
+        "9 scenarios\nNot run on all" in out
+        and "drifbench rates" in " ".join(out.split())
+        and "Ratio on each" not in out
+    )
 
 
 def test_an_edit_is_compared_and_gated(cli, write):
@@ -98,6 +123,9 @@ def test_an_edit_is_compared_and_gated(cli, write):
         ("leaderboard --wide --overall", "Choose one"),
         ("compare a|b nobody", "no learner"),
         ("compare a|b a|b@previous", "one version"),
+        ("leaderboard --measure acuracy", "Did you mean accuracy"),
+        ("compare a|b =1+1 --measure bayes_error", "describes the stream"),
+        ("leaderboard --seeds 5:2", "eeds"),
         ("gate", "nothing to compare"),
         ("gate --max-ratio 1 --tolerance -1", "from 0 on"),
         ("report --out results", ".html"),
@@ -136,9 +164,11 @@ def test_no_command_writes_over_a_file_of_another_kind(cli, write):
     assert "may rise by 1,000%" in cli("gate", "--baseline", "b.json", "--tolerance", 10)[1]
 
 
-def test_a_tie_for_want_of_seeds_is_not_bold(cli):
-    cli("run", "--only", "-l", "coin", "-l", "windowed-erm", "-a", "random-drift", "--seeds", 1, "--inline")
-    assert cli("leaderboard", "--wide", "--format", "markdown")[1].count("**") == 2
+def test_a_lead_for_want_of_seeds_is_marked_and_not_shared(cli):
+    store({"a": [0.3, 0.35, 0.4], "b": [0.5, 1.7, 5]})
+    row = cli("leaderboard", "--wide", "--format", "markdown")[1].splitlines()[2]
+    assert row.count("**") == 2 and "†" in row
+    assert "1?  a" in cli("leaderboard")[1]
 
 
 def test_a_drift_of_another_name_makes_a_family(cli, write):

@@ -1,13 +1,16 @@
 import io
 import json
 import re
+import shutil
+import subprocess
 
 import pandas as pd
 import pytest
 from fabricated import HOSTILE
 from markdown_it import MarkdownIt
 
-from drifbench.render import formats
+from drifbench.render import formats, terminal
+from drifbench.render.latex import latex_text
 from drifbench.render.text import figure, printable
 
 NAMES = [*HOSTILE, "*a* `b` ~~c~~ &amp; ![d](e)", "a\\|b"]
@@ -49,3 +52,43 @@ def test_figures_have_three_digits(value, text):
 
 def test_text_cannot_steer_a_terminal():
     assert printable("a\x1b[2J\u202eb") == r"a\x1b[2J\u202eb"
+
+
+def test_words_go_left_and_figures_right_whatever_their_dtype():
+    frame = pd.DataFrame(
+        {"name": ["a", "b"], "bound": ["vacuous", 0.1], "mean": formats.Number("1")}, dtype=object
+    )
+    assert formats.as_markdown(frame).splitlines()[1] == "| --- | ---: | ---: |"
+
+
+SIGNS = ["α≥β", "Żółć naïve", "x₁² ½ µ 模型 🙂", "a--b", "\u0301"]
+
+
+def test_latex_is_ascii_and_keeps_names_apart():
+    assert latex_text("α≥β") == r"\ensuremath{\alpha}\ensuremath{\geq}\ensuremath{\beta}"
+    every = [chr(code) for code in range(0x20, 0x2300)]
+    assert "".join(map(latex_text, every)).isascii() and latex_text("模") != latex_text("型")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(write):
+    names = [*NAMES, *SIGNS, *("".join(map(chr, range(code, code + 32))) for code in range(0xA0, 0x400, 32))]
+    table = formats.captioned(pd.DataFrame({"α_#": names, "error": -0.1}), "mean ± σ, 5% < 1", summary_rows=1)
+    # Plain rules stand in for booktabs, which a minimal TeX lacks.
+    rules = "".join(rf"\let\{name}rule\hline" for name in ("top", "mid", "bottom"))
+    write(
+        "t.tex",
+        rf"\documentclass{{article}}{rules}\begin{{document}}{formats.as_latex(table)}\end{{document}}",
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-draftmode", "t.tex"], input=b"", capture_output=True
+    )
+    assert done.returncode == 0, done.stdout[-500:]
+
+
+def test_a_long_name_breaks_between_its_words(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    name = "package.forest.AdaptiveRandomForest(rate=0.125, path=data/first.csv)"
+    terminal.show(lambda _: [terminal.table(["<learner", "error"], [[name, "0.1"]])])
+    lines = [line.removesuffix("0.1").strip() for line in capsys.readouterr().out.splitlines()[1:]]
+    assert lines == ["package.forest.", "AdaptiveRandomForest(", "rate=0.125, path=data/", "first.csv)"]

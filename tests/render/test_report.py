@@ -7,10 +7,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from fabricated import DRIFTS, FAILED, HOSTILE, MISSING, SWEEP, noise, store
+from fabricated import DRIFTS, FAILED, HOSTILE, MISSING, SWEEP, noise, store, streams
 
 import drifbench
 from drifbench.analysis import details
+from drifbench.record import ScenarioRecord
+from drifbench.render.report import MOST_STREAMS
 from drifbench.sketch import sketch
 
 
@@ -38,8 +40,9 @@ def test_a_learner_keeps_its_colour_where_others_are_absent():
     store({"a": [0.01], "b": [0.02]}, "theorem10(delta=[1e-3, 1e-4])")
     store({"b": [0.02]}, SWEEP)
     figures, colours = drifbench.load(all=True).figures(), {"a": set(), "b": set()}
-    for axes in (axes for name in ("rates", "time", "speed") for axes in figures[name].axes):
-        for line, text in zip(axes.get_legend().legend_handles, axes.get_legend().texts, strict=True):
+    legends = [*figures["time"].legends, *figures["speed"].legends]
+    for legend in [*legends, *(axes.get_legend() for axes in figures["rates"].axes)]:
+        for line, text in zip(legend.legend_handles, legend.texts, strict=True):
             colours.get(text.get_text().partition(":")[0], set()).add(line.get_color())
     assert len(colours["a"]) == len(colours["b"]) == 1 and colours["a"] != colours["b"]
 
@@ -57,8 +60,23 @@ def test_figures_are_written_in_three_formats_even_if_nothing_finished():
 
 def test_curves_are_means_over_the_seeds_that_finished():
     store({"a": [0.1, FAILED]})
-    found = details.curves(store({"a": [0.3]}, first=2).view, [0])
-    assert list(found) == [("curve", 0)] and found["curve", 0] == pytest.approx([0.2] * 4)
+    store({"a": [0.3]}, first=2)
+    view = drifbench.load(all=True).view
+    assert details.curves(view, "curve", [0])[0] == pytest.approx([0.2] * 4)
+    assert not details.curves(view, "cycle", [0])
+
+
+def test_streams_get_a_diagram_of_ranks_and_accuracy_over_time(write):
+    write("rows.csv", "x,y\n1,0\n2,1\n")
+    scenarios = [streams(MOST_STREAMS), "replay(path=rows.csv, target=y)", SWEEP]
+    figures = store({"a": [0.05], "b": [0.2]}, scenarios, steps=3000).figures()
+    assert [text.get_text().strip() for text in figures["ranks"].axes[0].texts] == ["a (1.00)", "b (2.00)"]
+    time = figures["time"]
+    assert len(time.legends) == 1 and not any(axes.get_legend() for axes in time.axes)
+    assert time.axes[-1].get_title("left").startswith("replay") and "time-error" in figures
+    a, b, bayes, *changes = time.axes[0].lines
+    assert [line.get_ydata()[0] for line in (a, b, bayes)] == pytest.approx([0.85, 0.7, 0.9])
+    assert [line.get_xdata()[0] for line in changes] == [1000, 2000]
 
 
 def test_recovery_from_a_burst_shows():
@@ -68,7 +86,8 @@ def test_recovery_from_a_burst_shows():
 
 
 def described(spec):
-    return {"spec": spec, "built_in": True, "steps": 5000, "seeds": [0, 1]}
+    names = dict.fromkeys(["name", "spec", "seed_name", "plugin", "fingerprint", "version"], spec)
+    return ScenarioRecord(**names, built_in=True, steps=5000, concepts="", setting="", budget="max")
 
 
 def test_a_sketch_shows_the_target_that_labels_its_points():

@@ -6,15 +6,24 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from fabricated import store
 from processes import DRIFBENCH, Command, figures, stored
 
 import drifbench
-from drifbench.engine import schedule
+from drifbench.engine import backlog
 from drifbench.plan import fingerprint
+from drifbench.plan.spec import parse
+from drifbench.record import Written
 from drifbench.store import writer
 from drifbench.store.layout import FORMAT, METADATA
 
 WORDS = ["run", "--only", "-l", "coin", "-l", "majority", "-a", "theorem10(d=[1, 2])", "--steps", "500"]
+REFUSES = """
+    import drifbench
+    class Refuses(drifbench.Learner):
+        predict = learn = None
+        def __init__(self, task): raise drifbench.NotApplicable("never")
+"""
 
 
 def run(learners=("coin", "majority"), adversaries="theorem10(d=[1, 2])", **options):
@@ -38,16 +47,17 @@ def test_only_what_is_missing_runs():
     assert len(stored("results")) == 12
     run(seeds=4)
     assert len(stored("results")) == 16
-    outlook = run(["coin", "constant", "conservative"], seeds=5, dry_run=True).set_index("learner")
-    assert outlook.to_numpy().tolist() == [[8, 2, 1000, 0], [0, 10, 5000, 0], [0, 0, 0, 10]]
+    outlook = run(["coin", "constant"], seeds=5, dry_run=True).set_index("learner")
+    assert outlook.to_numpy().tolist() == [[8, 2, 1000, 0], [0, 10, 5000, 0]]
     run("constant(label=Nought)", seeds=4)
     assert set(run("constant(label=Zero)", seeds=4).trials["learner"]) == {"coin", "majority", "Zero"}
     assert len(stored("results")) == 24
 
 
-def test_ray_is_not_even_imported_when_nothing_is_missing(cli):
-    assert cli(*WORDS, "-l", "conservative", "--inline")[0] == 0
-    with Command(sys.executable, "-X", "importtime", *DRIFBENCH[1:], *WORDS, "-l", "conservative") as command:
+def test_ray_is_not_even_imported_when_nothing_is_missing(cli, write):
+    write("refuses.py", REFUSES)
+    assert cli(*WORDS, "-l", "refuses.py", "--inline")[0] == 0
+    with Command(sys.executable, "-X", "importtime", *DRIFBENCH[1:], *WORDS, "-l", "refuses.py") as command:
         status, out, err = command.finish()
     assert status == 0 and "Nothing to run: all 80 trials" in err and "not applicable" in out
     assert " pyarrow\n" in err and " ray\n" not in err
@@ -72,7 +82,7 @@ def test_a_pair_that_was_given_up_gets_further_on_the_next_run(monkeypatch):
     class Doomed(drifbench.Learner):
         predict = learn = None
 
-    monkeypatch.setattr(schedule, "MOST_TRIALS", 1)
+    monkeypatch.setattr(backlog, "MOST_TRIALS", 1)
     assert [len(run(Doomed, "theorem10", seeds=50).trials) for _ in range(3)] == [20, 40, 50]
 
 
@@ -81,7 +91,7 @@ def test_an_upgrade_hides_nothing_and_mixes_nothing(monkeypatch):
     monkeypatch.setattr(fingerprint, "core", lambda: "upgraded")
     pd.testing.assert_frame_equal(drifbench.load().leaderboard(), before)
     after = run("coin", seeds=2).leaderboard().groupby("learner").first()
-    assert after["seeds"].to_dict() == {"coin": 2, "majority": 3}
+    assert after["seeds"].to_dict() == {"coin": 2, "majority": 2}
     assert "stale" in after["flag"]["majority"] and pd.isna(after["rank"]["majority"])
 
 
@@ -161,6 +171,32 @@ def test_a_file_that_cannot_be_trusted_is_named(cli, harm):
         status, out, err = cli(*words)
         assert (status, out) == (2, "") and harmed.name in err
         assert ("Upgrade" in err) == harm.__name__.startswith("newer")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run smoke --inline --out s3://bucket/x",
+        "stream sea --out gs://bucket/x.csv",
+        "report --out s3://bucket/x.html",
+        "report --figures s3://bucket/x",
+        "gate --save-baseline s3://bucket/x.json",
+        "gate --baseline https://example.org/x.json",
+        "leaderboard s3://bucket/x",
+    ],
+)
+def test_an_address_is_not_taken_for_a_folder(cli, command):
+    store({"a": [0.1]})
+    status, _, error = cli(*command.split())
+    assert status == 2 and "local" in error and [path.name for path in Path().iterdir()] == ["results"]
+
+
+def test_parameters_come_back_as_the_values_that_they_were():
+    spec = "river.tree.HoeffdingAdaptiveTreeClassifier(drift_detector=river.drift.ADWIN(delta=0.1))"
+    selection = store({parse(spec): [0.1]}, ["random-drift(run=inf)", "sea"]).view.selection
+    assert selection.learners[0].parameters["drift_detector"] == Written("river.drift.ADWIN(delta=0.1)")
+    drift, sea = (one.parameters for one in selection.scenarios)
+    assert (drift["run"], drift["concepts"], sea["order"]) == (float("inf"), "thresholds", (1, 2, 3, 4))
 
 
 def test_a_folder_that_is_missing_or_empty_is_refused(cli):

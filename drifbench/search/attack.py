@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,18 @@ from drifbench.errors import InputError
 from drifbench.model.source import DEFAULT_STEPS
 from drifbench.model.types import Floats
 from drifbench.plan import suite as suites
-from drifbench.plan.entry import Entry, active
+from drifbench.plan.entry import Entry
 from drifbench.plan.plan import DEFAULT_SEEDS
-from drifbench.plan.plugins import blame
-from drifbench.plan.scenario import Scenario, definition
+from drifbench.plan.scenario import Scenario
 from drifbench.plan.spec import Spec, as_spec, parse, settings
 from drifbench.render.text import counted, roughly
 from drifbench.results import Place
 from drifbench.search import confirmation, session
-from drifbench.search.candidates import as_typed, learner_of, scenario_of, shortest_trial, trials_for, typical
+from drifbench.search.candidates import as_typed, shortest_trial, trials_for
 from drifbench.search.evaluator import Evaluator, Pairing
+from drifbench.search.family import explanation, family_of
 from drifbench.search.optimiser import LEAST_UNITS, Search, race
 from drifbench.search.progress import SearchProgress
-from drifbench.search.space import Space
 
 UNITS_AN_AXIS = 100  # the default effort, in shortest trials
 STANDARD_SHARE = 0.15  # of the effort, spent besides on finding the worst of the standard suite
@@ -65,12 +64,14 @@ def attack(
     options, folder = RunOptions(workers, inline, address, timeout), session.results_folder(out)
     fresh = DEFAULT_SEEDS if seeds is None else suites.seed_range(seeds)
     length = None if steps is None else suites.step_count(steps)
-    victim, family = learner_of(learner), _family(as_spec(adversary), length)
+    evaluator = Evaluator(folder, options, SearchProgress(progress))
+    evaluator.keep_clear_of([fresh])
+    victim = evaluator.build.learner(as_spec(learner), labelled=True)
+    family = family_of(as_spec(adversary), length, evaluator.build)
     unit = shortest_trial(family.example)
     budget = UNITS_AN_AXIS * len(family.space.axes) * unit if effort is None else session.effort_steps(effort)
     session.refuse_small_effort(budget, LEAST_UNITS * unit)
 
-    evaluator = Evaluator(folder, options, SearchProgress(progress), [fresh])
     contest = Attacks(evaluator, victim, length, unit, rated=family.example.facts.rate is not None)
     opening = (
         f"Searching {counted(len(family.space.axes), 'parameter')} of {family.example.entry.plugin.name} "
@@ -90,48 +91,6 @@ def attack(
         if standard := _worst_of_standard(evaluator, victim, length, fresh, STANDARD_SHARE * budget):
             rows.append(standard | {"role": "standard"})
     return pd.DataFrame(rows, columns=COLUMNS)
-
-
-class Family(NamedTuple):
-    """The scenarios that are searched."""
-
-    space: Space
-    example: Scenario
-    starts: list[Floats]
-    plain: Floats  # the defaults of the parameters that the user left to the adversary
-
-
-def _family(spec: Spec, steps: int | None) -> Family:
-    """What the user names, with what the adversary offers for the rest."""
-    example = typical(Space(spec), lambda setting: scenario_of(setting, steps))
-    ranges = {
-        name: text for name, text in _ask(example, "search_ranges", {}).items() if name not in spec.parameters
-    }
-    offered = {name: parse(f"_({name}={text})").parameters[name] for name, text in ranges.items()}
-    space = Space(Spec(spec.what, **spec.parameters, **offered))
-    if not space.axes:
-        raise InputError(
-            f"{spec!r:.200} has nothing to search. Give a parameter a range or a list, as in "
-            "'staggered-jumps(size=0.5..20)'."
-        )
-    defaults = example.entry.defaults
-    starts = [space.point(defaults | start) for start in _ask(example, "search_starts", [])]
-    plain = space.point({name: defaults[name] for name in offered if name in defaults})
-    return Family(space, example, [np.nan_to_num(start, nan=0.5) for start in starts], plain)
-
-
-def _ask(scenario: Scenario, method: str, otherwise: Any) -> Any:
-    """The answer of a method that an adversary may have."""
-    if not hasattr(scenario.source, method):
-        return otherwise
-    try:
-        with active(scenario.entry):
-            answer = getattr(scenario.source, method)()
-    except Exception as error:
-        raise InputError(f"{scenario.entry.plugin.name}.{method}() failed. {blame(error)}") from None
-    if not isinstance(answer, type(otherwise)):
-        raise InputError(f"{scenario.entry.plugin.name}.{method}() must return a {type(otherwise).__name__}.")
-    return answer
 
 
 @dataclass
@@ -163,7 +122,7 @@ class Attacks:
         return np.where(np.isnan(losses[:, 0]), np.inf, losses[:, 0])
 
     def _scenario(self, setting: Spec) -> Scenario:
-        whole = scenario_of(setting, self.steps)
+        whole = self.evaluator.build.scenario(setting, self.steps)
         if self.rated and whole.facts.rate is None:
             raise InputError("It has no drift, and so no ratio to compare with the others'.")
         return whole
@@ -183,7 +142,7 @@ class Attacks:
 
     def confirm(self, settings: Sequence[Spec], seeds: range) -> dict[str, Any] | None:
         """The table's row for the worst of these scenarios, unless a trial fails."""
-        scenarios = [scenario_of(setting, self.steps) for setting in settings]
+        scenarios = [self.evaluator.build.scenario(setting, self.steps) for setting in settings]
         errors = self._play(settings, [Pairing(self.learner, one, seeds) for one in scenarios])
         if np.isnan(errors.mean).any():
             return None
@@ -193,7 +152,7 @@ class Attacks:
         return figures._asdict() | {
             "spec": repr(as_typed(settings[worst], scenario.entry)),
             "flag": "short" if scenario.facts.short else "",
-            "description": _ask(scenario, "explain", "") or definition(scenario.entry).partition("\n")[0],
+            "description": explanation(scenario),
         }
 
 

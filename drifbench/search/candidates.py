@@ -9,10 +9,11 @@ import numpy as np
 from drifbench import theory
 from drifbench.errors import InputError
 from drifbench.plan.catalog import Kind
-from drifbench.plan.entry import Entry, entries
-from drifbench.plan.plan import try_building
+from drifbench.plan.entry import Entry
+from drifbench.plan.plugins import Plugin
 from drifbench.plan.scenario import LEAST_PERIODS, Scenario, scenario
 from drifbench.plan.spec import Spec
+from drifbench.plan.sweep import entries, try_building
 from drifbench.protocols import PROTOCOLS
 from drifbench.search.space import Space
 
@@ -21,25 +22,36 @@ TRIES = 32
 WINDOWS = 100  # the shortest trial lasts so many of the best windows
 
 
-def _only_entry(given: object, kind: Kind) -> Entry:
-    entry, *others = entries(given, kind, Path(), PROTOCOLS if kind == "adversary" else ())
-    if others:
-        raise InputError(
-            f"A search takes one {kind}, but {entry.name} and {others[0].name} were both given. "
-            "Give one value for each parameter, or name one class as 'file.py::Class'."
-        )
-    entry.label = None  # every candidate would have the same
-    return entry
+class Builder:
+    """Builds the candidates of one search, loading each plug-in once."""
 
+    def __init__(self) -> None:
+        self._loaded: dict[tuple[Kind, object], Plugin] = {}
 
-def learner_of(setting: object) -> Entry:
-    entry = _only_entry(setting, "learner")
-    try_building(entry)
-    return entry
+    def learner(self, setting: Spec, labelled: bool = False) -> Entry:
+        """Candidates go without the user's label, since all would have the same."""
+        entry = self._entry(setting, "learner")
+        try_building(entry)
+        if not labelled:
+            entry.label = None
+        return entry
 
+    def scenario(self, setting: Spec, steps: int | None) -> Scenario:
+        entry = self._entry(setting, "adversary")
+        entry.label = None
+        return scenario(entry, steps)
 
-def scenario_of(setting: Spec, steps: int | None) -> Scenario:
-    return scenario(_only_entry(setting, "adversary"), steps)
+    def _entry(self, setting: Spec, kind: Kind) -> Entry:
+        key = kind, setting.what if isinstance(setting.what, str) else id(setting.what)
+        spec = Spec(self._loaded.get(key, setting.what), **setting.parameters)
+        entry, *others = entries(spec, kind, Path(), PROTOCOLS if kind == "adversary" else ())
+        if others:
+            raise InputError(
+                f"A search takes one {kind}, but {entry.name} and {others[0].name} were both given. "
+                "Give one value for each parameter, or name one class as 'file.py::Class'."
+            )
+        self._loaded[key] = entry.plugin
+        return entry
 
 
 def shortened(whole: Scenario, most_steps: int) -> Scenario:
@@ -75,9 +87,12 @@ def typical(space: Space, build: Callable[[Spec], T]) -> T:
 
 def as_typed(setting: Spec, entry: Entry) -> Spec:
     """The setting without what is at its default. Unlike the entry's own spec, it names the user's file."""
-    kept = {key: setting.parameters.get(key, value) for key, value in entry.shown.items()}
+    kept = {
+        key: value if isinstance(value, int | float) else setting.parameters.get(key, value)
+        for key, value in entry.shown.items()
+    }
     kept |= {key: setting.parameters[key] for key in entry.set_aside if key in setting.parameters}
     if entry.label:
         kept["label"] = entry.label
     first = [key for key in ("d", "gamma", "delta") if key in kept]
-    return Spec(setting.what, **{key: kept[key] for key in [*first, *kept]})
+    return Spec(setting.what, **{key: kept[key] for key in [*first, *sorted(kept)]})

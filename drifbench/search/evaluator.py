@@ -18,6 +18,7 @@ from drifbench.plan.plan import Plan
 from drifbench.plan.scenario import Scenario
 from drifbench.render.text import counted
 from drifbench.running import play
+from drifbench.search.candidates import Builder
 from drifbench.search.progress import SearchProgress
 from drifbench.store.reader import ResultStore
 
@@ -53,12 +54,17 @@ class Outcome(NamedTuple):
 
 
 class Evaluator:
-    """`reserved` are the seeds of the confirmation, which no candidate may play."""
+    """For one search: it hands out seeds, plays rounds, and gathers the candidates that fail."""
 
-    def __init__(self, out: Path, options: RunOptions, progress: SearchProgress, reserved: Sequence[range]):
+    def __init__(self, out: Path, options: RunOptions, progress: SearchProgress) -> None:
         self.folder, self.options, self.progress = out / FOLDER, options, progress
-        self.next_seed = max(FIRST_SEED, *(seeds.stop for seeds in reserved))
+        self.build = Builder()
+        self.next_seed = FIRST_SEED
         self.failures: dict[str, Failure] = {}
+
+    def keep_clear_of(self, reserved: Sequence[range]) -> None:
+        """No candidate will play these seeds, which are those of the confirmation."""
+        self.next_seed = max(self.next_seed, *(seeds.stop for seeds in reserved))
 
     def fresh_seeds(self) -> range:
         """More than a round can use, of which nothing has played any."""

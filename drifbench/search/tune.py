@@ -16,7 +16,7 @@ from drifbench.errors import InputError
 from drifbench.model.types import Floats
 from drifbench.plan import plan as planning
 from drifbench.plan import suite as suites
-from drifbench.plan.entry import Entry, entries
+from drifbench.plan.entry import Entry
 from drifbench.plan.plan import Plan
 from drifbench.plan.scenario import Scenario
 from drifbench.plan.spec import Spec, as_spec
@@ -24,7 +24,7 @@ from drifbench.render.text import counted, roughly
 from drifbench.results import Place
 from drifbench.running import command_line, listed
 from drifbench.search import confirmation, session
-from drifbench.search.candidates import as_typed, learner_of, shortened, shortest_trial, trials_for, typical
+from drifbench.search.candidates import Builder, as_typed, shortened, shortest_trial, trials_for, typical
 from drifbench.search.evaluator import Evaluator, Pairing
 from drifbench.search.optimiser import LEAST_UNITS, Search
 from drifbench.search.progress import SearchProgress
@@ -67,14 +67,15 @@ def tune(
     length = None if steps is None else suites.step_count(steps)
     spec, adversaries = as_spec(learner), listed(adversaries)
     space = Space(spec)
-    example = typical(space, lambda setting: as_typed(setting, learner_of(setting)))
+    evaluator = Evaluator(folder, options, SearchProgress(progress))
+    example = typical(space, lambda setting: as_typed(setting, evaluator.build.learner(setting)))
     if not space.axes:
         raise InputError(
             f"{spec!r:.200} has nothing to search. Give a parameter a range or a list, as in "
             "'windowed-erm(window=5..5000)'."
         )
     plan = planning.make(suites.read(os.fspath(suite)), [example], True, adversaries, chosen, length)
-    evaluator = Evaluator(folder, options, SearchProgress(progress), plan.seeds)
+    evaluator.keep_clear_of(plan.seeds)
     contest = Tunings(evaluator, [_seen_in_search(one) for one in _ranked(plan.scenarios)])
     default_effort = PLAYS_AN_AXIS * len(space.axes) * sum(one.steps for one in contest.scenarios)
     budget = default_effort if effort is None else session.effort_steps(effort)
@@ -94,7 +95,7 @@ def tune(
         found = Search(space, contest).best(budget / contest.unit)
         if not found:
             evaluator.give_up()
-        rivals = _rivals(found[0], space.unsearched())
+        rivals = _rivals(found[0], space.unsearched(), evaluator.build)
         command = command_line(suite, [rival.spec for rival in rivals], True, adversaries, chosen, length)
         rows = _confirm(evaluator, plan, rivals, folder, command)
     return pd.DataFrame(rows, columns=COLUMNS)
@@ -125,7 +126,7 @@ class Tunings:
         learners = {}
         for place, setting in enumerate(settings):
             try:
-                learners[place] = learner_of(setting)
+                learners[place] = self.evaluator.build.learner(setting)
             except InputError as error:
                 self.evaluator.note_failure(repr(setting), str(error), played=False)
         seeds, streams = self.evaluator.fresh_seeds(), []
@@ -170,11 +171,11 @@ class Rival:
     entry: Entry
 
 
-def _rivals(winner: Spec, default: Spec) -> list[Rival]:
-    (entry,) = entries(winner, "learner", Path())  # with its label, if it has one
+def _rivals(winner: Spec, default: Spec, build: Builder) -> list[Rival]:
+    entry = build.learner(winner, labelled=True)
     rivals = [Rival("tuned", as_typed(winner, entry), entry)]
     try:
-        entry = learner_of(default)
+        entry = build.learner(default)
     except InputError:  # a parameter that was searched has no default
         return rivals
     if entry.fingerprint != rivals[0].entry.fingerprint:

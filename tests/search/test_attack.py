@@ -32,6 +32,22 @@ SWEEP = """
         def explain(self):
             return f"It sweeps at {self.pace} of the budget."
 """
+LATE = """
+    from pathlib import Path
+    import drifbench
+
+    class Late(drifbench.Learner):
+        def __init__(self, task):
+            self.steps = self.guess = 0
+
+        def predict(self, x):
+            return self.guess
+
+        def learn(self, x, y):
+            self.steps += 1
+            if self.steps == 1200:
+                self.guess = int(Path("guess.txt").read_text())
+"""
 
 
 @pytest.fixture
@@ -95,6 +111,17 @@ def test_it_resumes_after_an_interruption_and_finds_the_same_on_ray(monkeypatch,
     resumed = attack()
     assert len(files()) == len({path.parent for path in files()}) > 2  # no round was played twice
     assert resumed.equals(attack(out="elsewhere", inline=False, workers=2))
+
+
+def test_an_edit_to_a_file_that_only_the_confirmation_reads_is_noticed(write):
+    write("late.py", LATE)
+    options = SMALL | {"effort": 4000, "steps": 1500}  # most of the search's trials have 1,000 steps
+    errors = []
+    for guess in "01":
+        write("guess.txt", guess)
+        family = "random-drift(d=1, delta=1e-2, run=1.0..9)"
+        errors.append(drifbench.attack("late.py", family, **options)["error"][0])
+    assert errors[0] != errors[1]
 
 
 def test_without_a_rate_it_maximises_the_error():

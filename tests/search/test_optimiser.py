@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from drifbench.analysis.statistics import Estimate
 from drifbench.plan.spec import Range, Spec, parse
 from drifbench.search import confirmation
-from drifbench.search.candidates import scenario_of
+from drifbench.search.candidates import Builder
 from drifbench.search.optimiser import Search
 from drifbench.search.space import Space
 
@@ -86,7 +86,7 @@ def test_what_makes_no_difference_goes_back_to_its_default():
 )
 def test_the_interval_of_a_confirmation_covers(summary, ratios):
     rng, repeats, seeds = np.random.default_rng(1), 2000, 20
-    scenarios = [scenario_of(Spec("random-drift", d=1, delta=1), None)] * len(ratios)  # its rate is 1
+    scenarios = [Builder().scenario(Spec("random-drift", d=1, delta=1), None)] * len(ratios)  # its rate is 1
     covered = 0
     for _ in range(repeats):
         errors = rng.poisson(100 * np.array(ratios), (seeds, len(ratios))) / 100

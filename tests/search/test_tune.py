@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import drifbench
-from drifbench.search.candidates import scenario_of
+from drifbench.search.candidates import Builder
 from drifbench.search.tune import Tunings
 
 QUIET = {"inline": True, "progress": False}
@@ -45,7 +45,7 @@ def test_a_nested_river_model_is_tuned_on_streams_without_a_rate(cli):
 
 
 def test_without_a_rate_the_mean_rank_decides_and_not_the_mean_error():
-    contest = Tunings(None, [scenario_of(drifbench.Spec("sea"), None)] * 4)
+    contest = Tunings(None, [Builder().scenario(drifbench.Spec("sea"), None)] * 4)
     unplayable, failed = np.nan, [0.0, np.nan, 0.0, np.nan]
     errors = np.array([[0.11, 0.11, 0.1, unplayable], [0.1, 0.1, 0.9, unplayable], failed])
     scores = contest.scores(errors)

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.segment import Segment, Segments
 
 from drifbench.render.terminal import table, text
-from drifbench.render.text import counted, figure, printable
+from drifbench.render.text import figure, printable
 
 ROLES = {"found": "found by the search", "standard": "worst on standard"}
 CAVEATS = {
@@ -45,9 +45,7 @@ def show_attack(frame: pd.DataFrame, learner: str, options: list[str]) -> Iterat
     yield from _table(frame, [ROLES[role] for role in frame["role"]], "scenario")
     for row in others:
         yield text(f"The worst on standard is {row['spec']}.")
-    yield text(
-        f"\nConfirmed on {counted(found['seeds'], 'seed')} that the search never saw. To repeat it:", "dim"
-    )
+    yield text("\nThe figures are from fresh trials, played after the search. To repeat the first row:", "dim")
     yield unbroken(shlex.join(["drifbench", "run", "--only", "-l", learner, "-a", found["spec"], *options]))
 
 

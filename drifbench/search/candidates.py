@@ -91,8 +91,6 @@ def as_typed(setting: Spec, entry: Entry) -> Spec:
         key: value if isinstance(value, int | float) else setting.parameters.get(key, value)
         for key, value in entry.shown.items()
     }
-    kept |= {key: setting.parameters[key] for key in entry.set_aside if key in setting.parameters}
-    if entry.label:
-        kept["label"] = entry.label
+    kept |= {key: value for key, value in setting.parameters.items() if key in (*entry.set_aside, "label")}
     first = [key for key in ("d", "gamma", "delta") if key in kept]
     return Spec(setting.what, **{key: kept[key] for key in [*first, *sorted(kept)]})

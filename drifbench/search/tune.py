@@ -174,6 +174,8 @@ class Rival:
 def _rivals(winner: Spec, default: Spec, build: Builder) -> list[Rival]:
     entry = build.learner(winner, labelled=True)
     rivals = [Rival("tuned", as_typed(winner, entry), entry)]
+    if entry.label:
+        del default.parameters["label"]
     try:
         entry = build.learner(default)
     except InputError:  # a parameter that was searched has no default

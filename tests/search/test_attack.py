@@ -70,7 +70,8 @@ def test_it_finds_a_planted_flaw_that_no_starting_point_is_made_for(flaw):
 
 
 def test_it_finds_that_a_learner_sleeps_when_all_is_calm():
-    found = drifbench.attack(f"{PLANTED}::Sleepy", "composite(delta=1e-3)", effort=2e5, **SMALL).iloc[0]
+    options = SMALL | {"effort": 6e5, "steps": 6000}
+    found = drifbench.attack(f"{PLANTED}::Sleepy", "composite(delta=1e-3)", **options).iloc[0]
     assert found["ratio"] > 2  # awake, it is proved to stay near √2
 
 
@@ -85,7 +86,7 @@ def test_a_users_adversary_is_searched_past_its_failures_and_the_finding_repeats
     _, table, error = cli("attack", "conservative", "-a", "mine.py", *FLAGS, "--format", "json")
     found, standard = json.loads(table)
     assert 0.85 < float(found["spec"].removeprefix("mine.py(pace=")[:-1]) <= 1
-    assert "size=0.2," in standard["spec"]
+    assert "size=0.2)" in standard["spec"]
     command = shlex.split(out.splitlines()[-1])
     (row,) = json.loads(cli(*command[1:], "--inline", "--format", "json")[1])
     assert (row["ratio"], row["low"] / row["rate"]) == pytest.approx((found["ratio"], found["low"]))

@@ -16,12 +16,12 @@ from types import FrameType
 from typing import Any, Self
 
 import numpy as np
-from numpy.random import MT19937, bit_generator
+from numpy.random import MT19937
 
 from drifbench.model.kernel import kernel
 
 _seed_python = random.Random.seed
-_numpy: Any = bit_generator
+_numpy: Any = np.random  # its type stubs leave out what is needed here
 _USES = ("random", "getrandbits", "getstate")  # every draw and every copy goes through one of these
 _SPARE_TWISTERS: list[MT19937] = []  # making one costs more than a short trial
 
@@ -29,8 +29,8 @@ _SPARE_TWISTERS: list[MT19937] = []  # making one costs more than a short trial
 class SeededEntropy:
     """The context that `seeded_entropy` returns. It may be nested."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, compiled: bool) -> None:
+        self._name, self._compiled = name, compiled
         self._seeds_given: dict[str, int] = {}
         self._python_drew = False
         self._numpy_seeds = 0
@@ -46,8 +46,10 @@ class SeededEntropy:
         return self._python_drew or self._globals_drew or self._numpy_seeds > 0
 
     def __enter__(self) -> Self:
-        self._globals = _GlobalGenerators(self._next_seed("the global generators") % 2**32)
-        self._replaced = random.Random.seed, random.seed, _numpy.randbits
+        global_seed = self._next_seed("the global generators") % 2**32
+        self._globals = _GlobalGenerators(global_seed)
+        self._compiled_globals = _CompiledGenerators(global_seed) if self._compiled else None
+        self._replaced = random.Random.seed, random.seed, _numpy.bit_generator.randbits
 
         def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
             self._seed(generator, a, version)
@@ -58,6 +60,8 @@ class SeededEntropy:
     def __exit__(self, *error: object) -> None:
         _install(*self._replaced)
         self._globals_drew = self._globals.restore()
+        if self._compiled_globals:
+            self._globals_drew |= self._compiled_globals.restore()
 
     def _next_seed(self, asker: str) -> int:
         """Each function has its own series, so that a library's first import in a process shifts no other."""
@@ -88,15 +92,18 @@ class SeededEntropy:
 
     def _numpy_seed(self, bits: int) -> int:
         caller = _caller()
-        seed = self._next_seed(caller.f_code.co_qualname) % 2**bits
+        seed = self._next_seed(caller.f_code.co_qualname) % (1 << bits)
         if caller.f_globals.get("__name__") == "numpy.random._pickle":  # a copy, about to be overwritten
             return seed
         return _NumpySeed(seed).given(self, caller)
 
 
-def seeded_entropy(name: str) -> SeededEntropy:
-    """A context in which the global generators, and any made without a seed, depend on `name` alone."""
-    return SeededEntropy(name)
+def seeded_entropy(name: str, compiled: bool = True) -> SeededEntropy:
+    """A context in which the global generators, and any made without a seed, depend on `name` alone.
+
+    Without `compiled`, it leaves out numba's, and so need not load any machine code.
+    """
+    return SeededEntropy(name, compiled)
 
 
 class _NumpySeed(int):
@@ -117,19 +124,13 @@ class _NumpySeed(int):
 
 
 class _GlobalGenerators:
-    """Seeds the global generators of Python, NumPy and numba, until `restore`."""
-
-    innermost: "_GlobalGenerators | None" = None
+    """Seeds the global generators of Python and NumPy, until `restore`."""
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
-        self.outer, _GlobalGenerators.innermost = _GlobalGenerators.innermost, self
-        self.python_state, self.numpy_source = random.getstate(), np.random.get_bit_generator()
-        self.numba_seed = _reseed_numba(seed)  # numba's state cannot be saved: it goes on from this seed
-        if self.outer and self.numba_seed == _unused_numba(self.outer.seed, seed):
-            self.numba_seed = self.outer.seed  # so that it still looks unused
+        self.python_state, self.numpy_source = random.getstate(), _numpy.get_bit_generator()
         self.twister = _SPARE_TWISTERS.pop() if _SPARE_TWISTERS else MT19937(0)
-        np.random.set_bit_generator(self.twister)
+        _numpy.set_bit_generator(self.twister)
         self._rewind()
 
     def _rewind(self) -> None:
@@ -138,14 +139,31 @@ class _GlobalGenerators:
 
     def restore(self) -> bool:
         """Puts back what was there. Returns whether any was used, which shows in its next number."""
-        found = random.random(), np.random.random(), _reseed_numba(self.seed)
+        found = random.random(), np.random.random()
         self._rewind()
-        unused = random.random(), np.random.random(), _reseed_numba(self.numba_seed)
+        unused = random.random(), np.random.random()
         random.setstate(self.python_state)
-        np.random.set_bit_generator(self.numpy_source)
+        _numpy.set_bit_generator(self.numpy_source)
         _SPARE_TWISTERS.append(self.twister)
-        _GlobalGenerators.innermost = self.outer
         return found != unused
+
+
+class _CompiledGenerators:
+    """The same for numba's. Their state cannot be saved, so afterwards they go on from a new seed."""
+
+    innermost: "_CompiledGenerators | None" = None
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.outer, _CompiledGenerators.innermost = _CompiledGenerators.innermost, self
+        self.seed_afterwards = _reseed_numba(seed)
+        if self.outer and self.seed_afterwards == _unused_numba(self.outer.seed, seed):
+            self.seed_afterwards = self.outer.seed  # so that they still look unused
+
+    def restore(self) -> bool:
+        _CompiledGenerators.innermost = self.outer
+        found = _reseed_numba(self.seed)
+        return found != _reseed_numba(self.seed_afterwards)
 
 
 @kernel
@@ -169,7 +187,7 @@ _GLOBAL_PYTHON: random.Random = random.random.__self__  # type: ignore[attr-defi
 def _install(seed_method: Any, seed_function: Any, numpy_entropy: Any) -> None:
     random.Random.seed = seed_method  # type: ignore[method-assign]
     random.seed = seed_function
-    _numpy.randbits = numpy_entropy
+    _numpy.bit_generator.randbits = numpy_entropy
 
 
 def _unwatch(generator: random.Random) -> None:

@@ -164,7 +164,7 @@ class Importer:
         code = compile(self.bundle.sources[name].text, str(module.__file__), "exec", dont_inherit=True)
         module.__dict__["__fingerprint__"] = key = self.digest or self._unsealed_digest()
         # A generator that it makes on import is then the same in every process.
-        with cached_under(key), seeded_entropy(f"import {portable_name(name)}"):
+        with cached_under(key), seeded_entropy(f"import {portable_name(name)}", compiled=False):
             exec(code, module.__dict__)
         self._modules[name] = module
 

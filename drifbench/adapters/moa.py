@@ -68,4 +68,6 @@ def _java_bytes(model: Any) -> int:
     """The size of its serialised form: MOA's own count needs an agent in the Java runtime."""
     from moa.core import SerializeUtils
 
-    return int(SerializeUtils.measureByteSize(model.moa_learner)) if hasattr(model, "moa_learner") else 0
+    return (
+        int(SerializeUtils.measureObjectByteSize(model.moa_learner)) if hasattr(model, "moa_learner") else 0
+    )

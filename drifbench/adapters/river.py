@@ -128,11 +128,12 @@ def rebuilt(model: Any, argument: Callable[[str, Any], Any]) -> Any:
     River's `clone` would not do: it copies a list of members with their training and their generators, and it
     gives some detectors and splitters another seed each time.
     """
-    cls = type(model)
+    cls: type = type(model)
     for composite, parts in (("Pipeline", "steps"), ("TransformerUnion", "transformers")):
         if inherits(model, "river", composite):
             return cls(*((name, argument(parts, part)) for name, part in getattr(model, parts).items()))
-    positional, named = [], {}
+    positional: list[Any] = []
+    named: dict[str, Any] = {}
     for name, parameter in parameters_of(cls).items():
         if parameter.kind is Parameter.VAR_POSITIONAL:
             positional = [argument(name, item) for item in getattr(model, name, ())]

@@ -108,14 +108,14 @@ def _table_maker(task: Task, first_step: Any) -> Callable[[Floats], Any]:
     """Turns points into what the first step expects. A nominal value's number would suggest an order."""
     if inherits(first_step, "sklearn", *_TAKE_COLUMNS):
         return lambda points: _named_columns(task, points)
+    sizes = [len(task.nominal[place]) if place in task.nominal else 1 for place in range(task.width)]
     if inherits(first_step, "sklearn", "CategoricalNB"):
-        if len(task.nominal) == task.width and first_step.min_categories is None:
-            first_step.min_categories = [len(task.nominal[place]) for place in range(task.width)]
+        if first_step.min_categories is None:  # or it fails on a value that it has not yet learned
+            first_step.min_categories = sizes
         return np.asarray
     if not task.nominal:
         return np.asarray
     is_nominal = np.array([place in task.nominal for place in range(task.width)])
-    sizes = [len(task.nominal[place]) if place in task.nominal else 1 for place in range(task.width)]
     source, value = np.repeat(np.arange(task.width), sizes), np.concatenate(list(map(np.arange, sizes)))
     return lambda points: np.where(is_nominal[source], points[:, source] == value, points[:, source])
 
@@ -126,7 +126,7 @@ def _named_columns(task: Task, points: Floats) -> Any:
     columns: dict[str, Any] = dict(zip(task.features, points.T, strict=True))
     for place, values in task.nominal.items():
         codes = np.nan_to_num(points[:, place], nan=-1).astype(int)
-        columns[task.features[place]] = pd.Categorical.from_codes(codes, list(values))
+        columns[task.features[place]] = pd.Categorical.from_codes(codes, pd.Index(values))
     return pd.DataFrame(columns)
 
 

@@ -1,5 +1,6 @@
 """River and scikit-learn models play as they would in their own libraries, seeded and fresh."""
 
+import random
 import sys
 import warnings
 
@@ -87,15 +88,53 @@ def test_a_trained_model_starts_afresh_and_is_left_alone():
     assert model.weights == weights
 
 
-def test_any_class_with_the_methods_plays_and_no_prediction_counts_as_0():
-    class Silent:
-        def predict_one(self, x):
-            return None
+class Sometimes:
+    """Predicts 1, except while the number of labels that it has learned is in one of the gaps."""
 
-        def learn_one(self, x, y):
-            assert list(x) == ["x0", "x1"]
+    def __init__(self, gaps=()):
+        self.gaps, self.labels = gaps, 0
 
-    assert len(set(mistakes(Silent, Spec(Silent(), label="object"), "constant"))) == 1
+    def predict_one(self, x):
+        return None if any(start <= self.labels < end for start, end in self.gaps) else True
+
+    def learn_one(self, x, y):
+        assert list(x) == ["x0", "x1"] and type(y) is bool
+        self.labels += 1
+
+
+@pytest.mark.parametrize("gaps", [((0, 150),), ((0, 30), (170, 200)), ((195, 200),)], ids=str)
+def test_no_prediction_counts_as_0_while_a_model_warms_up(gaps):
+    ys = drifbench.stream(SCENARIO, steps=200)["y"].to_numpy()
+    predictions = np.ones(200)
+    for start, end in gaps:
+        predictions[start:end] = 0
+    assert mistakes(Spec(Sometimes, gaps=gaps)) == [np.sum(predictions != ys)]
+
+
+@pytest.mark.parametrize("start", [0, 150])
+def test_a_model_that_never_predicts_or_stops_for_good_fails(start):
+    silent = Spec(Sometimes, gaps=((start, 10**6),))
+    (trial,) = run(silent).trials.itertuples()
+    assert trial.status == "failed"
+    assert f"None throughout its last {200 - start} labels" in trial.message
+    with pytest.raises(drifbench.CheckError, match="predicted None"):
+        drifbench.check(silent)
+
+
+class Guess:
+    def __init__(self, seed=42):
+        self.rng = random.Random(seed)
+
+    def predict_one(self, x):
+        return self.rng.random() < 0.5
+
+    def learn_one(self, x, y):
+        pass
+
+
+def test_a_seed_that_equals_its_default_is_kept():
+    ys, rng = drifbench.stream(SCENARIO, steps=200)["y"], random.Random(42)
+    assert mistakes(Spec(Guess, seed=42)) == [sum((rng.random() < 0.5) != y for y in ys)]
 
 
 def test_a_warning_at_every_step_is_shown_once():
@@ -135,10 +174,12 @@ def test_a_bad_spec_is_refused_before_anything_runs(spec, message):
         run(spec)
 
 
-@pytest.mark.parametrize(("module", "package"), [("river", "river"), ("sklearn", "scikit-learn")])
+@pytest.mark.parametrize(
+    ("module", "package"), [("river", "river"), ("sklearn", "scikit-learn"), ("capymoa", "capymoa")]
+)
 def test_a_missing_extra_gives_the_install_command(module, package, monkeypatch, write):
     monkeypatch.setattr(sys, "path", [path for path in sys.path if "site-packages" not in path])
-    monkeypatch.delitem(sys.modules, module)
+    monkeypatch.delitem(sys.modules, module, raising=False)
     for spec in (f"{module}.linear_model.Perceptron()", write("mine.py", f"import {module}")):
         with pytest.raises(InputError, match=f"pip install {package}"):
             run(spec)

@@ -66,17 +66,36 @@ class RandomDrift(Adversary):
         self.run = run or default_run(self.concepts.d, theory.combined_drift(gamma, delta))
 
     def blocks(self, rng: Generator) -> Iterator[Block]:
-        ends, copies, noise = self.concepts.parameters, len(self.concepts.cells()), self.noise or None
+        ends, copies = self.concepts.parameters, len(self.concepts.cells())
         walk, speed = Walk(rng, ends, self.run), self.delta * (copies / ends)
-        if not self.gamma:
-            for steps in step_ranges(ends):
-                yield Block(walk.take(np.full(len(steps), speed)), noise=noise)
+        if self.gamma:
+            return self._under_moving_mass(walk, speed, copies, rng)
+        return self._in_lines(walk, speed) if walk.suits_lines(speed) else self._step_by_step(walk, speed)
+
+    def _step_by_step(self, walk: Walk, speed: float) -> Iterator[Block]:
+        paths = (walk.take(np.full(len(steps), speed)) for steps in step_ranges(walk.width))
+        # The first two are short, and a short trial pays more for a second block than for their steps.
+        yield Block(np.concatenate((next(paths), next(paths))), noise=self.noise or None)
+        for path in paths:
+            yield Block(path, noise=self.noise or None)
+
+    def _in_lines(self, walk: Walk, speed: float) -> Iterator[Block]:
+        """The walk of `_step_by_step`, drawn in the same lots, but with many lots to a block."""
+        lots = step_ranges(walk.width)
+        for wanted in step_ranges():
+            lengths, steps = [], 0
+            while steps < len(wanted):
+                lengths.append(len(next(lots)))
+                steps += lengths[-1]
+            yield Block(walk.lines(lengths, speed), steps=steps, noise=self.noise or None)
+
+    def _under_moving_mass(self, walk: Walk, speed: float, copies: int, rng: Generator) -> Iterator[Block]:
         edges = np.arange(BINS + 1) / BINS
         cells = Segments(edges[:-1], edges[1:], copy=np.arange(copies)[:, None])
         for length, mass in _histograms(rng, len(cells), self.gamma):
             densities = np.empty(length)
             _largest_density(mass.times, mass.rows, densities)
-            yield Block(walk.take(speed / densities), cells=cells, mass=mass, noise=noise)
+            yield Block(walk.take(speed / densities), cells=cells, mass=mass, noise=self.noise or None)
 
 
 def _histograms(rng: Generator, bins: int, gamma: float) -> Iterator[tuple[int, Ramp]]:

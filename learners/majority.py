@@ -27,7 +27,8 @@ class Majority(CompiledLearner):
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> Labels:
         predictions = np.empty(len(ys), np.int16)
-        self.leader = _run(self.scores, self.leader, ys, learn, predictions)
+        run = _run_two if len(self.scores) == 2 and self.scores.all() else _run
+        self.leader = run(self.scores, self.leader, ys, learn, predictions)
         return predictions
 
 
@@ -48,3 +49,16 @@ def _run(scores: Ints, leader: int, ys: Ints, learn: bool, predictions: Labels) 
         if score > best:
             leader, best = ys[t], score
     return leader
+
+
+@kernel
+def _run_two(scores: Ints, leader: int, ys: Ints, learn: bool, predictions: Labels) -> int:
+    """`_run` for two classes that have both arrived. With the scores in registers it is far quicker."""
+    zeros, ones = scores[0], scores[1]
+    for t in range(len(ys)):
+        predictions[t] = ones > zeros
+        if learn:
+            zeros += 2 * (ys[t] == 0)
+            ones += 2 * (ys[t] == 1)
+    scores[0], scores[1] = zeros, ones
+    return int(ones > zeros)

@@ -10,12 +10,14 @@ from drifbench.concepts.thresholds import Thresholds
 from drifbench.concepts.unknown import Unknown
 from drifbench.model.cells import Cells, Segments
 from drifbench.model.concept import ConceptClass, Window
+from drifbench.model.lines import Lines
 
 __all__ = [
     "Cells",
     "ConceptClass",
     "Halfspaces",
     "Interval",
+    "Lines",
     "Segments",
     "Sphere",
     "Table",

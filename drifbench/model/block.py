@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from drifbench.errors import RuleError
 from drifbench.model.cells import Cells
 from drifbench.model.kernel import kernel
+from drifbench.model.lines import Lines
 from drifbench.model.types import Floats, Ints
 
 
@@ -83,7 +84,8 @@ class Block:
     """Some consecutive steps. An array has a row for each step; what is constant is given once.
 
     Attributes:
-        target: the concept that labels the points; a `Held` if it changes seldom.
+        target: the concept that labels the points; a `Held` if it changes seldom, and `Lines` if it has
+            many numbers that move in straight pieces.
         steps: the number of steps, needed only if no array has a row for each.
         cells: where points may fall, by default the concept class's own. They stay the same for an episode.
         mass: the probability of each cell, by default equal; a `Ramp` if it moves linearly.
@@ -92,7 +94,7 @@ class Block:
         proposal: if given, scored steps draw their cell from this, and weigh mass / proposal.
     """
 
-    target: ArrayLike | Held
+    target: ArrayLike | Held | Lines
     _: KW_ONLY
     steps: int | None = None
     cells: Cells | None = None

@@ -10,6 +10,7 @@ from drifbench.model.block import Block, Held, Ramp, as_rows, piece_at
 from drifbench.model.concept import weighted_disagreement
 from drifbench.model.drift import Moments, joint_drift, steady_drift
 from drifbench.model.kernel import kernel
+from drifbench.model.lines import Lines
 from drifbench.model.source import Source
 from drifbench.model.types import Bools, Floats, Ints, Labels
 
@@ -31,8 +32,11 @@ class CheckedBlock:
         self.cells = self.concepts.cells() if block.cells is None else block.cells
         lengths = set() if block.steps is None else {int(block.steps)}
 
+        self.lines: Lines | None = None  # if set, it stands in for `targets`, whose one row is then unused
         if isinstance(block.target, Held):
             self.targets, self.times = block.target.rows, block.target.times
+        elif isinstance(block.target, Lines):
+            self._follow(block, block.target)
         else:
             self.targets = as_rows(block.target)
             self.times = _ONCE if np.ndim(block.target) < 2 else _EVERY_STEP
@@ -67,6 +71,24 @@ class CheckedBlock:
             raise RuleError(f"a block needs one number of steps, of at least 1; {found}")
         self.steps = lengths.pop()
 
+    def _follow(self, block: Block, lines: Lines) -> None:
+        """Keeps the lines if the concept class can follow them, and otherwise spells them out."""
+        if block.steps is None or block.steps < 1:
+            raise RuleError("a block with Lines needs a number of steps, of at least 1; pass steps=")
+        is_uniform = block.cells is None and block.mass is None and not self.agnostic
+        drift = self.concepts.drift_along(lines, int(block.steps)) if is_uniform else None
+        self.times = _EVERY_STEP
+        if drift is None:
+            self.targets = lines[np.arange(block.steps)]
+        else:
+            self.lines, self.drift_along_lines, self.targets = lines, drift, np.empty((1, lines.width))
+
+    def labels(self, which: Ints, xs: Floats) -> Bools:
+        """Before any noise. `which` is from `target_rows`."""
+        if self.lines:
+            return self.concepts.label_along(self.lines, which, xs)
+        return self.concepts.label(self.targets, which, xs)
+
     def _noise(self, given: ArrayLike, adversary: Source) -> Floats:
         noise = as_rows(given)
         if not (noise.min() >= 0 and noise.max() <= 0.5 and noise.shape[1] in (1, len(self.cells))):
@@ -92,7 +114,8 @@ class CheckedBlock:
     def moment(self, step: int) -> Moments:
         """A copy of the state at one step."""
         steps = np.array([step])
-        return self._moments(steps, self.targets.take(self.target_rows(steps), axis=0))
+        target = self.lines[steps] if self.lines else self.targets.take(self.target_rows(steps), axis=0)
+        return self._moments(steps, target)
 
     def _moments(self, steps: Ints, targets: Floats) -> Moments:
         noise = self.noise.take(steps, axis=0, mode="clip") if self.agnostic else _NO_NOISE
@@ -115,7 +138,9 @@ class CheckedBlock:
         if self.agnostic:
             noise = self.noise if len(self.noise) == 1 else self.noise[first:]
             steady_drift(self._mass_rows(steps), noise, gamma[1:])
-        if which[0] == which[-1]:
+        if self.lines:
+            delta[1:] = self.drift_along_lines[first + 1 : first + len(steps)]
+        if self.lines or which[0] == which[-1]:
             return delta
 
         # The steps that the target leaves, and the places of those at which it arrives.

@@ -9,6 +9,7 @@ import numpy as np
 
 from drifbench.errors import NotApplicable, RuleError
 from drifbench.model.cells import Cells
+from drifbench.model.lines import Lines
 from drifbench.model.types import MOST_STEPS, UNLABELLED, Bools, Floats, Ints
 
 
@@ -117,6 +118,17 @@ class ConceptClass(ABC):
         `mass` has a row for each t, or a single row for all. It need not sum to 1: the joint drift of the
         agnostic setting is measured with other weights in its place.
         """
+
+    def drift_along(self, lines: Lines, steps: int) -> Floats | None:
+        """δ on arrival at each step under the uniform distribution, if it can be had without whole targets.
+
+        A class that gives it must have `label_along` too. Otherwise the lines are spelt out, step by step.
+        """
+        return None
+
+    def label_along(self, lines: Lines, steps: Ints, xs: Floats) -> Bools:
+        """The label that the target at steps[t] gives to xs[t]."""
+        raise NotImplementedError
 
     def window(self, size: int | None) -> Window:
         """A window for exact empirical risk minimisation."""

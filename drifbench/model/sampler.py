@@ -73,11 +73,13 @@ class Sampler:
 
         which = block.target_rows(steps)
         xs = block.cells.draw(chosen, block.concepts.width, self.point_rng)
-        ys = best = as_labels(block.concepts.label(block.targets, which, xs), count, 2, "label")
+        ys = best = as_labels(block.labels(which, xs), count, 2, "label")
         if block.noisy:
             ys = block.with_noise(best, first, chosen, self.noise_rng.random(count))
         delta = block.measure(steps, which, self.before, gamma)
-        return Chunk(self.done, xs, ys, best, scored, weight, gamma, delta, block.targets, which)
+        return Chunk(
+            self.done, xs, ys, best, scored, weight, gamma, delta, block.lines or block.targets, which
+        )
 
     def _scored(self, block: CheckedBlock, first: int, count: int) -> Bools:
         scored = np.empty(count, np.bool_)

@@ -43,7 +43,8 @@ def test_baselines_predict_as_river_does_on_recorded_data(ours, theirs, classes,
         present = {place: value for place, value in enumerate(x) if not math.isnan(value)}
         expected.append(int(model.predict_one(present) or 0))
         model.learn_one(present, bool(y) if classes == 2 else y)
-    assert ours(replace(task_on(Unknown(width)), classes=classes)).play(xs, ys).tolist() == expected
+    learner = ours(replace(task_on(Unknown(width)), classes=classes))
+    assert [*learner.play(xs[:9], ys[:9]), *learner.play(xs[9:], ys[9:])] == expected
 
 
 def test_a_coin_and_a_constant_play_many_classes():

@@ -13,11 +13,13 @@ import files
 import harness
 import steps
 import sweeps
+import trackers
 
 SECTIONS = {
     "agreement": steps.agreement,
     "learners": steps.learners,
     "windows": steps.windows,
+    "trackers": trackers.trackers,
     "streams": steps.streams,
     "field": field.field,
     "classes": steps.classes,

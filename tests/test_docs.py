@@ -12,7 +12,7 @@ import drifbench
 from drifbench.plan import catalog
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ["learners", "adversaries", "data", "suites", "python", "streams"]
+PAGES = ["learners", "adversaries", "data", "suites", "python", "streams", "libraries"]
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SHIPPED = [
     f"{package}.{path.stem}"

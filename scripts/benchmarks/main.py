@@ -11,6 +11,7 @@ import commands
 import field
 import files
 import harness
+import linear
 import steps
 import sweeps
 import trackers
@@ -20,6 +21,7 @@ SECTIONS = {
     "learners": steps.learners,
     "windows": steps.windows,
     "trackers": trackers.trackers,
+    "linear": linear.linear,
     "streams": steps.streams,
     "field": field.field,
     "classes": steps.classes,

@@ -19,8 +19,8 @@ from drifbench.errors import RunError
 from drifbench.measures.error import Curves
 from drifbench.model.source import Chunk
 from drifbench.model.types import Floats, Ints
-from drifbench.plan import watch
 from drifbench.plan.entry import active
+from drifbench.plan.reads import Read, drain
 from drifbench.plan.rows import CURVES, FIGURES, Ragged, Rows
 
 __all__ = ["Batch", "Contestant", "Job", "Player"]
@@ -38,7 +38,7 @@ class Batch(NamedTuple):
     rows: Rows
     faults: dict[int, Fault]  # by place
     seconds: Floats
-    reads: Mapping[str, list[watch.Read]] = MappingProxyType({})  # what plug-ins have newly read
+    reads: Mapping[str, list[Read]] = MappingProxyType({})  # what plug-ins have newly read
 
 
 class _Row(NamedTuple):
@@ -90,7 +90,7 @@ class Player:
             if monotonic() > deadline:
                 break
         self.feed = None
-        return Batch(_as_rows(job.trials[: len(rows)], rows, found), found, np.array(seconds), watch.drain())
+        return Batch(_as_rows(job.trials[: len(rows)], rows, found), found, np.array(seconds), drain())
 
     def _trial(self, scenario_number: int, learner_number: int, seed: int, shared: bool) -> _Row:
         if scenario_number not in self.scenarios or learner_number not in self.learners:

@@ -119,9 +119,10 @@ def locate(name: str, root: Path | None = None) -> Path | None:
     spec = near if near and near.origin else None  # a mere folder yields to a package of its name
     finders = (finder for finder in sys.meta_path if not hasattr(finder, "bundle"))
     spec = spec or next(filter(None, (finder.find_spec(name, None) for finder in finders)), near)
-    if spec and spec.submodule_search_locations:
-        return Path(next(iter(spec.submodule_search_locations))).absolute()
-    return Path(spec.origin).absolute() if spec and spec.origin and spec.has_location else None
+    if spec is None or not (spec.submodule_search_locations or spec.has_location):
+        return None
+    place = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""]))).absolute()
+    return place if place.exists() else None  # else it is in a zip file, whose opening is watched
 
 
 def _submodule(parent: SourceFile, leaf: str) -> Path | None:

@@ -5,7 +5,7 @@ import linecache
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,7 +16,7 @@ from drifbench.model.entropy import seeded_entropy
 from drifbench.model.kernel_cache import cache_folder, cached_under
 from drifbench.plan import fingerprint
 from drifbench.plan.bundle import IGNORED, Bundle, SourceFile, locate, portable_name
-from drifbench.plan.watch import NATIVE_FORMATS, Log
+from drifbench.plan.reads import NATIVE_FORMATS, Log
 
 _STUB = """\
 # Lets a child process of a plug-in, such as one of joblib's, import the plug-in's file.
@@ -167,6 +167,16 @@ class Importer:
         with cached_under(key), seeded_entropy(f"import {portable_name(name)}", compiled=False):
             exec(code, module.__dict__)
         self._modules[name] = module
+
+    def get_data(self, path: str) -> bytes:
+        """For `pkgutil.get_data`."""
+        return Path(path).read_bytes()
+
+    def get_resource_reader(self, name: str) -> object:
+        """For `importlib.resources`."""
+        source = self.bundle.sources[name]
+        file = source.folder / "__init__.py" if source.folder else source.path
+        return SourceFileLoader(name, str(file)).get_resource_reader(name)
 
     def _unsealed_digest(self) -> str:
         """Worked out again only when the bundle has grown: a library may have a thousand modules."""

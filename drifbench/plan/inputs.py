@@ -7,7 +7,7 @@ from pathlib import Path
 
 from drifbench.plan import fingerprint
 from drifbench.plan.bundle import locate
-from drifbench.plan.watch import Read
+from drifbench.plan.reads import SHELL_VARIABLES, Read
 
 ABSENT = "absent"
 ON_DISK = ("file", "named", "exists", "listing")
@@ -19,7 +19,7 @@ def state(read: Read, folder: Path, environment: Mapping[str, str]) -> str:
         case "variable":
             return fingerprint.digest(environment[read.name]) if read.name in environment else ABSENT
         case "variables":
-            return fingerprint.digest(*sorted(set(environment) - {"_", "OLDPWD"}))
+            return fingerprint.digest(*sorted(set(environment) - SHELL_VARIABLES))
         case "library":
             place = locate(read.name)
             return fingerprint.of_library(place) if place else ABSENT

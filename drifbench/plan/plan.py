@@ -10,9 +10,9 @@ from pathlib import Path
 from drifbench.errors import InputError
 from drifbench.model.learner import Reference
 from drifbench.model.types import Ints
-from drifbench.plan import watch
 from drifbench.plan.catalog import Kind
 from drifbench.plan.entry import Entry
+from drifbench.plan.reads import drain
 from drifbench.plan.rows import LEARNER, SCENARIO
 from drifbench.plan.scenario import Scenario, definition, scenario
 from drifbench.plan.spec import MOST_SETTINGS, literal
@@ -50,7 +50,7 @@ class Plan:
         """Takes up the versions of these earlier runs, oldest first, wherever their inputs are unchanged."""
         for entry in (*self.learners, *(one.entry for one in self.scenarios)):
             _share_versions(entry, self.versions)
-        self.versions.note(watch.drain())  # what sources read while they were tried
+        self.versions.note(drain())  # what sources read while they were tried
         core = self.versions.share(core_version())
         self.versions.resume(stored for run in runs for stored in run.inputs)
         self.versions.settle([core])

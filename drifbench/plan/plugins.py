@@ -15,6 +15,7 @@ from drifbench.plan.importer import Importer
 from drifbench.plan.live import Survey
 from drifbench.plan.loading import Loaded, blame, load
 from drifbench.plan.origins import BuiltIn, Importable, InFile, InMemory, Origin
+from drifbench.plan.reads import earlier_reads
 from drifbench.plan.versions import Version
 
 __all__ = ["Plugin", "blame", "find", "find_any", "of_parameter"]
@@ -97,8 +98,11 @@ def _identify(origin: InFile | Importable | InMemory, loaded: Loaded, started: i
             importer.seal()
             code = fingerprint.digest(contents, importer.digest)
             home = module if library and not own else code
-    version = Version(code, file, importer.log.take(), started)
-    importer.log.owner = version.key
+    importer.log.owner = key = Version.key_of(code, file)
+    reads = importer.log.take()
+    if not isinstance(origin, InFile):  # a file is imported anew, and so reads anew
+        reads += earlier_reads(key)
+    version = Version(code, file, reads, started)
     return [Plugin(name, value, version, importer, home, own) for name, value in loaded.values.items()]
 
 

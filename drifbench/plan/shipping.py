@@ -13,6 +13,7 @@ import cloudpickle
 
 from drifbench.errors import InputError
 from drifbench.plan.entry import Entry, active
+from drifbench.plan.watch import Watching
 
 
 def ship(entry: Entry) -> bytes:
@@ -38,6 +39,8 @@ def unship(shipped: bytes) -> Entry:
     with ExitStack() as stack:
         for importer in dict.fromkeys(importers):
             stack.enter_context(importer.active())
+        if importers:  # the driver did not see the import of a package that its program had already made
+            stack.enter_context(Watching(importers[0].log))
         entry: Entry = pickle.loads(pickled)
     return entry
 

@@ -21,8 +21,8 @@ from drifbench.plan.entry import PLAIN, Entry, active
 from drifbench.plan.naming import SEED_PARAMETERS
 from drifbench.plan.parameters import Signature
 from drifbench.plan.plugins import Plugin, blame
+from drifbench.plan.reads import NATIVE_FORMATS, Read
 from drifbench.plan.spec import PREVIOUS, Range, Spec, as_spec, settings
-from drifbench.plan.watch import NATIVE_FORMATS, Read
 
 MOST_LABEL = 200
 

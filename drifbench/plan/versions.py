@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from drifbench.plan import fingerprint, inputs
 from drifbench.plan.inputs import ABSENT
-from drifbench.plan.watch import Read
+from drifbench.plan.reads import Read
 
 CHANGED = "changed during the run"  # a state that nothing matches
 _CLOCK_TICK = 20_000_000  # nanoseconds by which a file's time may lag
@@ -42,7 +42,7 @@ class Version:
 
     def __init__(self, code: str, origin: str = "", reads: Iterable[Read] = (), started: int = 0) -> None:
         self.code, self.origin = code, origin
-        self.key = f"{code} {origin}"
+        self.key = self.key_of(code, origin)
         self.settled = False
         self.folder, self.environment = Path.cwd(), dict(os.environ)
         self._started = started or time.time_ns()
@@ -50,6 +50,11 @@ class Version:
         self._writes: dict[Path, str] = {}  # "created" or "rewritten"
         self.note(reads)
         self.digest = self.content_digest()
+
+    @staticmethod
+    def key_of(code: str, origin: str) -> str:
+        """By this, workers say whose reads they report."""
+        return f"{code} {origin}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The driver's environment does not travel."""
@@ -83,12 +88,12 @@ class Version:
             written = self._writes.get(path)
             since = self._started - (_CLOCK_TICK if written else 0)
             changed = now != first or (read.kind != "exists" and inputs.changed_since(path, since))
-            if read.kind == "exists" and written:
+            if written and read.kind in ("exists", "named"):
                 continue
-            if not changed or read.kind == "listing" or written == "created":
+            if not changed or written == "created":
                 yield read, now
-            elif not written and read.kind != "named":
-                yield read, CHANGED
+            elif not written:  # a change to a folder, or by native code, may well be the plug-in's own
+                yield read, now if read.kind in ("listing", "named") else CHANGED
 
     def content_digest(self) -> str:
         """The same for the same code and inputs, in any folder and on any machine."""
@@ -102,10 +107,11 @@ class Version:
     def stored(self) -> StoredVersion:
         return StoredVersion(self.code, self.digest, self.origin, str(self.folder), list(self.states()))
 
-    def agrees_with(self, stored: StoredVersion) -> bool:
-        """Whether all that an earlier run read is still as it was."""
-        for read, state in stored.states:
-            likeliest, *others = (self._state(one) for one in self._readings(read, stored))
+    def agrees_with(self, runs: Sequence[StoredVersion]) -> bool:
+        """Whether all that these runs read is still as the last of them left it."""
+        latest = {(read, run.origin, run.folder): (state, run) for run in runs for read, state in run.states}
+        for (read, _, _), (state, run) in latest.items():
+            likeliest, *others = (self._state(one) for one in self._readings(read, run))
             if read.kind == "code" and likeliest == ABSENT:  # removing a measure changes no other
                 continue
             if likeliest != state or any(other not in (state, ABSENT) for other in others):
@@ -225,4 +231,4 @@ class Versions:
 def _continues(version: Version, runs: list[StoredVersion], same_file: bool) -> bool:
     if runs[-1].code != version.code or (runs[-1].origin == version.origin) != same_file:
         return False
-    return all(map(version.agrees_with, runs))
+    return version.agrees_with(runs)

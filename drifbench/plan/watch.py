@@ -1,171 +1,29 @@
-"""Notes what a plug-in reads while its code runs: files, folders, environment variables and libraries.
+"""Notes what a plug-in reads while its code runs: files, folders and environment variables.
 
-Reading its source could only guess at these. Python's audit events report files and folders. There is no
-event for a variable, or for asking whether a file exists, so `os.environ` and `os.stat` are wrapped while a
-plug-in runs. This is the one place that does so.
+Reading its source could only guess at these. Python's audit events report most. There is none for a variable,
+for asking whether a file exists, or for a file that native code opens, so three things are wrapped while a
+plug-in runs: `os.environ`, `os.stat`, and `os.path.expanduser`, through which Arrow passes each path.
+This is the one place that does so.
 """
 
 import os
 import sys
+import threading
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from glob import escape
-from pathlib import Path
 from types import FrameType
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
-from drifbench.model.kernel import cache_folder
-from drifbench.plan import fingerprint
+from drifbench.plan.reads import NATIVE_FORMATS, Log
 
-# ruff: noqa: PTH100, PTH109, PTH110, PTH118 (these hooks run often, and pathlib is slow)
+# ruff: noqa: PTH113, PTH118 (these hooks may run at every step, and pathlib is slow)
 
-Kind = Literal[
-    "file",  # opened for reading
-    "named",  # a file that was handed to native code, which may read it or write it
-    "exists",  # asked after, but not opened
-    "listing",  # a pattern of `glob`
-    "variable",
-    "variables",  # the names of all of them
-    "library",  # imported under a name that is not in the source
-    "created",  # written after it was looked for
-    "rewritten",  # written after it was read
-    "code",  # a file of drifbench
-]
-Author = Literal["user", "library", "python", "tool", "drifbench", "driver"]
-
-# Formats that their usual readers open in native code, where no event reports it.
-NATIVE_FORMATS = (".arrow", ".feather", ".h5", ".hdf5", ".onnx", ".orc", ".parquet", ".safetensors", ".ubj")
-_SYSTEM = ("/dev/", "/proc/", "/sys/")
-_SHELL_VARIABLES = {"_", "OLDPWD", "PWD", "SHLVL"}
-_TOOLS = ("/numba/", "/llvmlite/", "/linecache.py", "/tempfile.py")  # what they read decides no figure
-_DRIVER = ("checks", "engine", "plan")
-
-
-class Read(NamedTuple):
-    kind: Kind
-    name: str  # a relative path is from the working folder
-
-
-class Log:
-    """What one plug-in has read in this process."""
-
-    def __init__(self) -> None:
-        self.owner = ""  # set once the plug-in has been identified
-        self.package: str | None = None  # its folder, if it is itself an installed library
-        self.covered: set[str] = set()  # files and folders that its fingerprint already covers
-        self.words: set[str] = set()  # the strings in its source
-        self.unreported: list[Read] = []
-        self._folder = os.getcwd()
-        self._seen: set[tuple[Kind, str]] = set()
-        self._overwritten: set[str] = set()  # it wrote these before looking, so they cannot be inputs
-        self._appended: set[str] = set()
-
-    def add(self, kind: Kind, name: str) -> None:
-        self._add(kind, name, name)
-
-    def _add(self, kind: Kind, identity: str, name: str) -> None:
-        if (kind, identity) not in self._seen:
-            self._seen.add((kind, identity))
-            self.unreported.append(Read(kind, name))
-            _reporting[id(self)] = self
-
-    def take(self) -> list[Read]:
-        _reporting.pop(id(self), None)
-        taken, self.unreported = self.unreported, []
-        return taken
-
-    def looked_at(self, kind: Kind, name: str, frame: FrameType | None) -> None:
-        path = os.path.abspath(name)
-        if (kind, path) in self._seen or path in self._overwritten or not self._counts(path, frame):
-            return
-        self._add(kind, path, self._portable(name))
-        if kind == "file" and not os.path.exists(path):
-            self._seen.add(("exists", path))
-        if path in self._appended:
-            self._add("rewritten" if kind == "file" else "created", path, self._portable(name))
-
-    def wrote(self, name: str, frame: FrameType | None, keeps_contents: bool = False) -> None:
-        path = os.path.abspath(name)
-        if path in self._overwritten or ("rewritten", path) in self._seen or not self._counts(path, frame):
-            return
-        if ("file", path) in self._seen and os.path.exists(path):
-            self._add("rewritten", path, self._portable(name))
-        elif any((kind, path) in self._seen for kind in ("file", "exists")):
-            self._add("created", path, self._portable(name))
-        elif keeps_contents:
-            self._appended.add(path)
-        else:
-            self._overwritten.add(path)
-
-    def read_variable(self, kind: Kind, name: str, frame: FrameType | None) -> None:
-        """A library's reading counts only if the plug-in names the variable: many copy the whole lot."""
-        if (kind, name) in self._seen or name in _SHELL_VARIABLES:
-            return
-        reader = self.caller(frame)
-        if reader == "user" or (reader == "library" and name in self.words and self._is_behind(frame)):
-            self.add(kind, name)
-
-    def caller(self, frame: FrameType | None) -> Author | None:
-        """Whose code asked, directly or through the standard library."""
-        while frame:
-            if (author := _author(frame.f_code.co_filename, self.package)) != "python":
-                return author
-            if frame.f_globals.get("__name__") in ("subprocess", "shutil", "multiprocessing.spawn"):
-                return "python"
-            frame = frame.f_back
-        return None
-
-    def _portable(self, name: str) -> str:
-        return name if os.getcwd() == self._folder else os.path.abspath(name)
-
-    def _counts(self, path: str, frame: FrameType | None) -> bool:
-        if path in _data_files or not _may_be_input(path):
-            return False
-        if any(path == place or path.startswith(place + os.sep) for place in self.covered):
-            return False
-        return self._is_behind(frame)
-
-    def _is_behind(self, frame: FrameType | None) -> bool:
-        """Whether this is the plug-in's doing, rather than ours, a compiler's or a library's own start-up."""
-        while frame:
-            author = _author(frame.f_code.co_filename, self.package)
-            if author == "user":
-                return True
-            if author in ("driver", "tool") or (author == "library" and frame.f_code.co_name == "<module>"):
-                return False
-            frame = frame.f_back
-        return False
-
-
-@cache
-def _author(filename: str, package: str | None) -> Author:
-    path = Path(filename)
-    if any(tool in filename for tool in _TOOLS):
-        return "tool"
-    if filename.startswith("<frozen "):
-        return "python"
-    if fingerprint.is_drifbench(path):
-        return "driver" if path.parent.name in _DRIVER else "drifbench"
-    if not fingerprint.is_installed(path) or (package and path.is_relative_to(package)):
-        return "user"
-    return "library" if any(part.endswith("-packages") for part in path.parts) else "python"
-
-
-@cache
-def _may_be_input(name: str) -> bool:
-    path = Path(name)
-    if name.startswith(_SYSTEM) and not name.startswith("/dev/shm/"):
-        return False
-    if "__pycache__" in path.parts or path.is_relative_to(cache_folder()):
-        return False
-    return not (fingerprint.is_installed(path) or fingerprint.is_drifbench(path))
-
-
-_log: Log | None = None  # of the plug-in that is running
-_data_files: Collection[str] = ()  # its parameters, which are in its fingerprint
-_reporting: dict[int, Log] = {}
 _Environment: Any = type(os.environ)
-_stat, _get_variable, _list_variables = os.stat, _Environment.__getitem__, _Environment.__iter__
+_get_variable, _list_variables = _Environment.__getitem__, _Environment.__iter__
+_stat, _expanduser = os.stat, os.path.expanduser
+_running: list["Watching"] = []
+_noting: set[int] = set()  # threads that are inside a hook, whose own reads must not be noted
 
 
 class Watching:
@@ -175,40 +33,53 @@ class Watching:
         self.log, self.data_files = log, data_files
 
     def __enter__(self) -> None:
-        global _log, _data_files
         _listen()
-        self.outer = _log, _data_files, os.stat, _Environment.__getitem__, _Environment.__iter__
-        _log, _data_files, os.stat = self.log, self.data_files, _watched_stat
-        _Environment.__getitem__, _Environment.__iter__ = _watched_variable, _watched_variables
+        _running.append(self)
+        _wrap(_watched_stat, _watched_expanduser, _watched_variable, _watched_variables)
 
     def __exit__(self, *error: object) -> None:
-        global _log, _data_files
-        _log, _data_files, os.stat, _Environment.__getitem__, _Environment.__iter__ = self.outer
+        _running.remove(self)
+        if not _running:
+            _wrap(_stat, _expanduser, _get_variable, _list_variables)
 
 
-def drain() -> dict[str, list[Read]]:
-    """What each plug-in has newly read in this process, for the driver to be told."""
-    news: dict[str, list[Read]] = {}
-    for log in list(_reporting.values()):
-        news.setdefault(log.owner, []).extend(log.take())
-    return news
+def _wrap(*functions: Any) -> None:
+    os.stat, os.path.expanduser, _Environment.__getitem__, _Environment.__iter__ = functions
+
+
+def _note(handler: Callable[..., None], *arguments: Any) -> None:
+    """Calls a handler with the running plug-in's log and the frame that called the hook."""
+    thread = threading.get_ident()
+    if thread in _noting or not (innermost := _running[-1:]):
+        return
+    log = innermost[0].log
+    log.data_files = innermost[0].data_files
+    try:
+        _noting.add(thread)
+        handler(log, sys._getframe(1).f_back, *arguments)
+    except FileNotFoundError:  # the working folder is gone, so a relative path leads to nothing
+        pass
+    finally:
+        _noting.discard(thread)
 
 
 def _watched_stat(path: Any, **options: Any) -> os.stat_result:
-    if _log and (name := _text(path)):
-        _log.looked_at("exists", name, sys._getframe(1))
+    _note(_on_stat, path)
     return _stat(path, **options)
 
 
+def _watched_expanduser(path: Any) -> Any:
+    _note(_on_native, expanded := _expanduser(path))
+    return expanded
+
+
 def _watched_variable(environment: Any, name: Any) -> Any:
-    if _log and (text := _text(name)):
-        _log.read_variable("variable", text, sys._getframe(1))
+    _note(_on_variable, name)
     return _get_variable(environment, name)
 
 
 def _watched_variables(environment: Any) -> Iterator[Any]:
-    if _log:
-        _log.read_variable("variables", "*", sys._getframe(1))
+    _note(_on_variables)
     names: Iterator[Any] = _list_variables(environment)
     return names
 
@@ -217,6 +88,19 @@ def _text(path: Any) -> str:
     """Empty for a file descriptor, or anything else that is no path."""
     name = os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else ""
     return "" if "\0" in name else name
+
+
+def _on_stat(log: Log, frame: FrameType, path: Any) -> None:
+    if name := _text(path):
+        log.looked_at("exists", name, frame)
+
+
+def _on_variable(log: Log, frame: FrameType, name: Any) -> None:
+    log.read_variable("variable", _text(name), frame)
+
+
+def _on_variables(log: Log, frame: FrameType) -> None:
+    log.read_variable("variables", "*", frame)
 
 
 def _on_open(log: Log, frame: FrameType, path: Any, mode: str | None, flags: int) -> None:
@@ -237,13 +121,14 @@ def _on_change(log: Log, frame: FrameType, *arguments: Any) -> None:
         log.wrote(name, frame, keeps_contents=True)
 
 
-def _on_listing(log: Log, frame: FrameType, path: Any) -> None:
+def _on_listing(log: Log, frame: FrameType | None, path: Any) -> None:
+    if frame is None or isinstance(path, int):
+        return
     asker = frame.f_globals.get("__name__", "")
     # `glob` has events of its own, with the pattern. Imports list folders too.
     if asker == "glob" or "importlib" in asker or frame.f_code.co_name in ("_scandir", "_select_from"):
         return
-    if not isinstance(path, int):
-        _on_glob(log, frame, path or ".", "*")
+    _on_glob(log, frame, path or ".", "*")
 
 
 def _on_glob(log: Log, frame: FrameType, folder: Any, pattern: Any) -> None:
@@ -252,7 +137,7 @@ def _on_glob(log: Log, frame: FrameType, folder: Any, pattern: Any) -> None:
 
 def _on_native(log: Log, frame: FrameType, *paths: Any) -> None:
     for name in map(_text, paths):
-        if name and (os.path.isfile(name) or name.endswith(NATIVE_FORMATS)):  # noqa: PTH113
+        if name and (os.path.isfile(name) or name.endswith(NATIVE_FORMATS)):
             log.looked_at("named", name, frame)
 
 
@@ -266,6 +151,7 @@ _HANDLERS: dict[str, Callable[..., None]] = {
     "glob.glob/2": lambda log, frame, pattern, recursive, root, _: _on_glob(log, frame, root, pattern),
     "pathlib.Path.glob": _on_glob,
     "pathlib.Path.rglob": lambda log, frame, root, pattern: _on_glob(log, frame, root, f"**/{pattern}"),
+    "tempfile.mkdtemp": lambda log, frame, path: log.covered.add(_text(path)),
     "ctypes.dlopen": _on_native,
     "sqlite3.connect": _on_native,
     "subprocess.Popen": lambda log, frame, program, words, *_: _on_native(log, frame, *words),
@@ -275,10 +161,9 @@ _HANDLERS: dict[str, Callable[..., None]] = {
 @cache
 def _listen() -> None:
     """Once for each process, since an audit hook cannot be removed."""
-    _may_be_input(os.sep)  # its first call looks for our folders, which the hooks must not see
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
-        if _log and event in _HANDLERS:
-            _HANDLERS[event](_log, sys._getframe(1), *arguments)
+        if _running and event in _HANDLERS:
+            _note(_HANDLERS[event], *arguments)
 
     sys.addaudithook(hook)

@@ -87,6 +87,20 @@ WAYS = {
         lambda value: pq.write_table(pa.table({"v": [value]}), "w.parquet"),
         {"top": "import pyarrow.parquet as pq", "early": "pq.read_table('w.parquet')['v'][0].as_py()"},
     ),
+    "Resource": (
+        text("code/pack/v.txt"),
+        {
+            "top": "import importlib.resources",
+            "early": "(importlib.resources.files('pack') / 'v.txt').read_text()",
+        },
+    ),
+    "InThread": (
+        text("e.txt"),
+        {
+            "top": "from concurrent.futures import ThreadPoolExecutor",
+            "early": "ThreadPoolExecutor().submit(Path('e.txt').read_text).result()",
+        },
+    ),
     "Logs": (text("d.txt"), {"top": KEEPS_NOTES, "early": "noted(open('d.txt').read())"}),
 }
 COLUMNS = ["learner", "seed", "status", "mistakes"]
@@ -104,6 +118,7 @@ def test_any_sequence_of_edits_and_runs_ends_as_a_fresh_folder_would(sequence):
     rng = random.Random(sequence)
     specs = {name: learner(name, **reading) for name, (_, reading) in WAYS.items()}
     Path("many").mkdir()
+    text("code/pack/__init__.py")("")
     values, played = {}, set()
     for turn in range(5):
         for name in rng.sample(sorted(WAYS), 7 if turn else len(WAYS)):

@@ -44,7 +44,8 @@ def show_attack(frame: pd.DataFrame, learner: str, options: list[str]) -> Iterat
     yield text(f"{found['description']}\n")
     yield from _table(frame, [ROLES[role] for role in frame["role"]], "scenario")
     for row in others:
-        yield text(f"The worst on standard is {row['spec']}.")
+        higher = ", which is higher than what the search found," if row["ratio"] > found["ratio"] else ""
+        yield text(f"The worst on standard{higher} is {row['spec']}.")
     yield text("\nThe figures are from fresh trials, played after the search. To repeat the first row:", "dim")
     yield unbroken(shlex.join(["drifbench", "run", "--only", "-l", learner, "-a", found["spec"], *options]))
 

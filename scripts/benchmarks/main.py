@@ -12,6 +12,7 @@ import field
 import files
 import harness
 import linear
+import search
 import steps
 import sweeps
 import trackers
@@ -29,6 +30,7 @@ SECTIONS = {
     "files": files.files,
     "commands": commands.commands,
     "study": commands.study,
+    "search": search.search,
     "memory": sweeps.memory,
     "million": sweeps.million,
     "workers": sweeps.workers,

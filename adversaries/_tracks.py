@@ -69,10 +69,12 @@ class Distribution:
     """One seed's cells, with the mass on them at each level."""
 
     def __init__(self, tracks: Tracks, tidal: bool, rng: Generator) -> None:
-        self.tracks, self.tidal = tracks, tidal
+        self.tracks = tracks
         edges, cells_a_track = tracks.edges, len(tracks.edges) - 1
         pairs = 0 if not tracks.twins else TIDAL_TWINS if tidal else 1
-        self.lower_twins = np.interp(rng.random(pairs) * cells_a_track, np.arange(len(edges)), edges)
+        # A lone pair has a fixed place, or the luck of the draw would decide whole trials.
+        along = rng.random(pairs) if tidal else np.full(pairs, 1 / 3)
+        self.lower_twins = np.interp(along * cells_a_track, np.arange(len(edges)), edges)
         twins = np.column_stack((self.lower_twins, self.lower_twins * (1 + TWIN_GAP)))
 
         # A copy has the atom at 0, dust, its track and dust again. The twins come after all the copies.

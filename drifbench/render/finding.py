@@ -46,7 +46,7 @@ def show_attack(frame: pd.DataFrame, learner: str, options: list[str]) -> Iterat
     for row in others:
         higher = ", which is higher than what the search found," if row["ratio"] > found["ratio"] else ""
         yield text(f"The worst on standard{higher} is {row['spec']}.")
-    yield text("\nThe figures are from fresh trials, played after the search. To repeat the first row:", "dim")
+    yield text("\nThese trials were played afresh, after the search. To repeat the first row:", "dim")
     yield unbroken(shlex.join(["drifbench", "run", "--only", "-l", learner, "-a", found["spec"], *options]))
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from drifbench.checks import adversary, learner
 from drifbench.engine.inline import sheltered
 from drifbench.errors import CheckError
-from drifbench.plan.entry import entries
 from drifbench.plan.plugins import find_any
 from drifbench.plan.spec import as_spec
 from drifbench.plan.suite import step_count
+from drifbench.plan.sweep import entries
 
 
 class Verdict(NamedTuple):

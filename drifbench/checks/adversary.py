@@ -18,8 +18,9 @@ from drifbench.model.seeds import GENERATORS, generator, is_unused
 from drifbench.model.source import Chunk
 from drifbench.model.stream import Stream
 from drifbench.plan import catalog, fingerprint
-from drifbench.plan.entry import Entry, active, entries
+from drifbench.plan.entry import Entry, active
 from drifbench.plan.scenario import Scenario, scenario
+from drifbench.plan.sweep import entries
 
 SEEDS = 4
 FLOOR_SEEDS = 16

@@ -23,9 +23,9 @@ from drifbench.model.protocol import Protocol
 from drifbench.model.seeds import GENERATORS
 from drifbench.model.types import Floats, Labels
 from drifbench.plan import suite
-from drifbench.plan.entry import Entry, active, entries
+from drifbench.plan.entry import Entry, active
 from drifbench.plan.scenario import Scenario, scenario
-from drifbench.plan.sweep import try_building
+from drifbench.plan.sweep import entries, try_building
 from drifbench.protocols import PROTOCOLS
 from drifbench.protocols.delay import Delay
 from drifbench.protocols.reveal import Reveal

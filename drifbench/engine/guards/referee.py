@@ -80,7 +80,7 @@ class Referee:
         if has_play:
             raise RuleError(
                 f"{differ}, once the stream is cut into other chunks: play looks ahead, or loses state "
-                "between chunks, or state outlives a trial; `drifbench check` says more"
+                "between chunks, or state outlives a trial"
             )
         # Whatever it keeps cannot be undone from here, so no later trial in this process would be its own.
         self.lasting_objection = (

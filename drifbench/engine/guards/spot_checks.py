@@ -13,9 +13,9 @@ from drifbench.model.labels import as_labels
 from drifbench.model.learner import CompiledLearner, Learner
 from drifbench.model.types import UNLABELLED, Labels
 
-CHECKS = 24  # in a trial, unless their gap would leave these limits
+CHECKS = 32  # in a trial, unless their gap would leave these limits
 LEAST_GAP, MOST_GAP = 40, 8192
-LOOKS, COMPILED_LOOKS = 8, 128  # rows that are searched for a likely mistake
+LOOKS, COMPILED_LOOKS = 32, 128  # rows that are searched for a likely mistake
 TRIES = 3  # of one check, to find a mistake
 
 
@@ -79,7 +79,7 @@ class SpotChecks:
     def _objection(self, rows: Exchange, row: int) -> RuleError:
         return RuleError(
             f"play differs from predict at step {self.steps_done + _steps(rows, row)}, so it may be looking "
-            "at labels or points that it should not yet know; `drifbench check` says more"
+            "ahead. Prediction t may use only xs[:t + 1] and ys[:t], and predict must change nothing"
         )
 
 

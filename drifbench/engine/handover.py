@@ -81,7 +81,7 @@ class Handover:
         sent = _Waiting(due, steps, xs, ys)
         if due.max() >= NEVER:
             kept = np.flatnonzero(due < NEVER)
-            sent = _Waiting(*(column.take(kept, axis=0) for column in sent))
+            sent = _Waiting(due.take(kept), steps.take(kept), xs.take(kept, axis=0), ys.take(kept))
         self.waiting.append(sent.in_order())
 
     def _receive(self, last_due: int) -> _Waiting:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drifbench.errors import RuleError
 from drifbench.model.kernel import kernel
@@ -38,7 +39,7 @@ def as_labels(values: Any, count: int, classes: int, what: str = "prediction") -
 _COMPILED_TYPES = frozenset(map(np.dtype, (np.int16, np.int64)))
 
 
-def _as_array(values: Any) -> Any:
+def _as_array(values: Any) -> NDArray[Any]:
     if isinstance(values, np.ndarray):
         return values
     if type(values) is list:

@@ -85,7 +85,7 @@ class NamedTask(Task):
         return task
 
     @cached_property
-    def rng(self) -> Generator:  # type: ignore[override]
+    def rng(self) -> Generator:
         return self._seeds.generator()
 
     @property
@@ -170,7 +170,7 @@ class Coins:
         elif (labelled := ys != UNLABELLED).all():
             uniform = self._uniform(len(ys), len(ys))
         else:
-            used = np.count_nonzero(labelled)
+            used = int(np.count_nonzero(labelled))
             uniform = self._uniform(used + 1, used)[labelled.cumsum() - labelled]
         # Counted from the top, so that with two classes it is `flip`.
         return classes - 1 - (uniform * classes).astype(np.int16)

@@ -18,4 +18,5 @@ class Reveal(Protocol):
 
     def postpone(self, due: Ints, rng: Generator) -> Ints:
         withheld = rng.random(len(due)) >= self.share
-        return np.maximum(due, withheld * NEVER)
+        postponed: Ints = np.maximum(due, withheld * NEVER)
+        return postponed

@@ -96,5 +96,5 @@ def _likely_mistake(learner: Learner, rows: Exchange) -> int:
         return int(wrong.argmax() if wrong.any() else asked.argmax())
     for row in np.flatnonzero(asked)[:LOOKS].tolist():
         if learner.predict(tuple(rows.xs[row].tolist())) != rows.answers[row]:
-            return row
+            return int(row)
     return int(asked.argmax())

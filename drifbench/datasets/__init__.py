@@ -26,7 +26,9 @@ def inherits(value: object, name: str) -> bool:
 def fetch(dataset: Dataset) -> Path | None:
     """Downloads the data set, if River must and has not yet. Returns its file, if it is one file."""
     if dataset.task not in _CLASSIFICATION:
-        raise InputError(f"its task is {dataset.task.lower()}; choose a data set for classification")
+        raise InputError(
+            f"its task is {dataset.task.lower()}; only classification with one target can be played"
+        )
     if dataset.sparse:
         raise InputError("its features are sparse, and only dense ones can be played")
     if inherits(dataset, "RemoteDataset") and not dataset.is_downloaded:

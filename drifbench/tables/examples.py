@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 
@@ -106,18 +105,20 @@ class Examples:
         return line
 
 
+_checked: dict[ReadOptions, tuple[object, Examples]] = {}  # each with the version of its files
+
+
 def read_examples(options: ReadOptions) -> Examples:
     """Checks every row, once in a process for each version of the file. Raises InputError for a bad one."""
     try:
         stats = [path.stat() for path in (options.path, options.labels) if path]
-        return _read(options, *((one.st_ino, one.st_size, one.st_mtime_ns, one.st_ctime_ns) for one in stats))
+        version = [(stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
+        if options not in _checked or _checked[options][0] != version:
+            _checked.pop(options, None)
+            _checked[options] = version, Examples(options)
     except DAMAGE as error:
         raise InputError(f"cannot read the file: {error}") from None
-
-
-@lru_cache(maxsize=64)
-def _read(options: ReadOptions, *versions: tuple[int, ...]) -> Examples:
-    return Examples(options)
+    return _checked[options][1]
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:

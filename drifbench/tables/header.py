@@ -14,6 +14,7 @@ SEPARATORS = "\t;|, "  # a comma comes late because it may be a decimal mark
 MOST_TITLE_ROWS = 50
 SAMPLE_ROWS, LEAST_SAMPLE_ROWS = 300, 5
 SAMPLE_CHARACTERS = 2**17
+SAMPLE_COLUMNS = 500
 LEAST_ROWS_TO_DOUBT = 20  # in fewer, a label may well come only once
 
 _LIBSVM = re.compile(r"[-+\d.]+( +[1-9]\d*:[-+\d.eE]+){2,} *")
@@ -175,8 +176,8 @@ def _is_count(row: Row, target: str | int | None) -> bool:
 
 def _is_data(rows: list[Row], at: int, target: str | int | None) -> bool:
     """Numbers are data, and words above numbers are names. Among words alone, data is what comes again."""
-    row, below = rows[at], rows[at + 1 :]
-    if _is_count(row, target) and (at == 0 or not row[0]):
+    row, below = rows[at][:SAMPLE_COLUMNS], rows[at + 1 :]
+    if _is_count(rows[at], target) and (at == 0 or not row[0]):
         return False
     numbers = sum(map(is_number, row))
     words = [place for place, cell in enumerate(row) if is_word(cell)]

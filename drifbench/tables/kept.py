@@ -1,8 +1,8 @@
 """Keeps parsed data in memory, within one budget for the whole process."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from drifbench.model.types import Floats, Ints
 
@@ -43,10 +43,11 @@ class KeptBatches:
     def _keep(self, batches: list[Labelled]) -> None:
         for batch in batches:  # every trial gets these very arrays
             batch.xs.flags.writeable = batch.ys.flags.writeable = False
+        _kept.pop(self, None)
         _kept[self] = batches
-        _kept.move_to_end(self)
         while sum(one.nbytes for one in _kept) > MOST_KEPT_BYTES:
-            _kept.popitem(last=False)
+            del _kept[next(iter(_kept))]
 
 
-_kept: OrderedDict[KeptBatches, list[Labelled]] = OrderedDict()  # the one that was used last comes last
+# In the order of their last use. The keys are weak, so the rows of a file that has changed are freed.
+_kept: WeakKeyDictionary[KeptBatches, list[Labelled]] = WeakKeyDictionary()

@@ -114,11 +114,11 @@ def _distinct_cells(column: Array) -> tuple[list[str], Ints]:
     """The different cells as they first appear, and for each row the place of its cell among them."""
     if column.type != pa.string() or column.null_count:
         column = as_text(column)
-    try:
-        characters = column.cast(pa.binary(1)).view(pa.uint8())
-    except pa.ArrowInvalid:
+    _, offsets, characters = column.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    if (np.diff(starts) != 1).any():
         encoded = column.dictionary_encode()
         return encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     # Cells of one character are common, as in {0,1}, and need no hashing: this is several times as fast.
-    encoded = characters.dictionary_encode()
+    encoded = pa.array(np.frombuffer(characters, np.uint8, len(column), starts[0])).dictionary_encode()
     return list(map(chr, encoded.dictionary.to_pylist())), encoded.indices.to_numpy()

@@ -41,3 +41,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
         return "There are none."
     names = sorted(known.values())
     return f"Choose from: {', '.join(names[:20])}{', …' if len(names) > 20 else '.'}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -11,11 +11,11 @@ from drifbench.concepts import Unknown
 from drifbench.datasets import Dataset, fetch
 from drifbench.datasets.seeds import lacks_seed, with_seeds
 from drifbench.datasets.survey import survey_of
+from drifbench.errors import counted
 from drifbench.model.feature_names import NumberedFeature
 from drifbench.model.recording import Recording
 from drifbench.model.source import Source
 from drifbench.model.types import Floats, Ints
-from drifbench.tables.text import counted
 
 
 class RiverData(Recording):

@@ -10,10 +10,9 @@ import numpy as np
 
 from drifbench.datasets import Dataset, inherits
 from drifbench.datasets.seeds import lacks_seed, with_seeds
-from drifbench.errors import InputError, RuleError
+from drifbench.errors import InputError, RuleError, counted
 from drifbench.model.types import Floats
 from drifbench.tables.kept import KeptBatches, Labelled
-from drifbench.tables.text import counted
 from drifbench.tables.words import MOST_VALUES, sort_key
 
 Example = tuple[dict[Hashable, Any], Any]

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from drifbench.errors import InputError
+from drifbench.errors import InputError, counted
 from drifbench.model.types import Ints
 from drifbench.tables.features import FeatureReader
 from drifbench.tables.kept import KeptBatches, Labelled
 from drifbench.tables.labels import LabelFile, LabelReader
 from drifbench.tables.roles import ReadOptions, Roles, assign_roles
-from drifbench.tables.text import DAMAGE, counted, listed, shown
+from drifbench.tables.text import DAMAGE, listed, shown
 from drifbench.tables.words import NO_VALUE
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.csv
 
-from drifbench.errors import InputError
+from drifbench.errors import InputError, counted
 from drifbench.tables.numbers import Array
-from drifbench.tables.text import Rows, counted, shown
+from drifbench.tables.text import Rows, shown
 
 MOST_COLUMNS = 20_000
 BATCH_CELLS = 2**17  # where a batch is not a piece of text

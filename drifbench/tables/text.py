@@ -152,7 +152,3 @@ def shown(text: str) -> str:
 def listed(words: Sequence[str], most: int = 20) -> str:
     """The first few words, and the last."""
     return ", ".join(words if len(words) <= most else [*words[: most - 1], "…", words[-1]])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

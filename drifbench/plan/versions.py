@@ -159,6 +159,7 @@ class Versions:
     def share(self, version: Version) -> Version:
         """The plan's one version of this plug-in, however many specs name it."""
         if version.key not in self._by_key:
+            version.settled = False  # a search plays one loaded plug-in in many plans
             version.digest = self._unused(version)
         shared = self._by_key.setdefault(version.key, version)
         if shared is not version:

@@ -36,3 +36,9 @@ def predictions(model, examples, name="trial", arguments=dict, **kind):
 def mistakes(model, examples, **options):
     made = predictions(model, examples, **options)
     return sum(prediction != y for prediction, (_, y) in zip(made, examples, strict=True))
+
+
+def predictions_in_bulk(model, examples, **kind):
+    xs, ys = map(np.array, zip(*examples, strict=True))
+    with adapters.repeatable("trial"):
+        return adapters.learner(task(**kind), model, dict).step_through(xs, ys)

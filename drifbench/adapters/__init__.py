@@ -6,7 +6,7 @@ Importing this package imports none of them.
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from drifbench.adapters.estimator import Estimator, learner
+from drifbench.adapters.estimator import Estimator, is_plain_estimator, learner
 from drifbench.adapters.libraries import EXTRAS, fresh, import_hint, is_estimator, supplied, try_building
 from drifbench.adapters.river_order import fixed_set_order
 from drifbench.model.entropy import SeededEntropy, seeded_entropy
@@ -17,6 +17,7 @@ __all__ = [
     "fresh",
     "import_hint",
     "is_estimator",
+    "is_plain_estimator",
     "learner",
     "repeatable",
     "supplied",

@@ -1,12 +1,12 @@
 """What every library's adapter provides."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from drifbench.model.types import Point
+from drifbench.model.types import Floats, Point
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Adapted:
     predict: Callable[[Any], Any]  # None if the model has no prediction
     learn: Callable[[Any, Any], object]
     labels: Sequence[Any]  # what `learn` is given for each class
+    encode_rows: Callable[[Floats], Iterable[Any]] | None = None  # a quicker way for many points
     native_bytes: Callable[[], int] = lambda: 0  # its memory that Python cannot see
 
 

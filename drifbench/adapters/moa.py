@@ -35,7 +35,9 @@ def adapt(task: Task, value: Any, arguments: Mapping[str, Any]) -> Adapted:
     def learn(x: Any, y: int) -> None:
         model.train(LabeledInstance.from_array(schema, x, y))
 
-    return Adapted(model, np.array, predict, learn, range(task.classes), partial(_java_bytes, model))
+    return Adapted(
+        model, np.array, predict, learn, range(task.classes), native_bytes=partial(_java_bytes, model)
+    )
 
 
 def try_building(value: Any, arguments: Mapping[str, Any]) -> None:

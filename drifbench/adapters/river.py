@@ -5,15 +5,18 @@ import pickle
 from collections.abc import Callable
 from functools import partial
 from inspect import Parameter
+from math import isnan
 from types import FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from drifbench.adapters.base import Adapted, inherits, package_of, parameters_of
 from drifbench.errors import NotApplicable
 from drifbench.model.entropy import seeded_entropy
 from drifbench.model.feature_names import NumberedFeature
 from drifbench.model.learner import Task
-from drifbench.model.types import Point
+from drifbench.model.types import Floats, Point
 
 Features = dict[Any, Any]
 _PROBE_STEPS = 4
@@ -21,7 +24,6 @@ _PROBE_STEPS = 4
 
 def adapt(task: Task, build: Callable[[], Any]) -> Adapted:
     model = build()
-    encode = _encoder(task)
     if inherits(model, "river", "Base"):
         if task.classes > 2 and _is_binary(model):
             raise NotApplicable(
@@ -30,30 +32,51 @@ def adapt(task: Task, build: Callable[[], Any]) -> Adapted:
         if task.nominal and not _takes_words(task, build):
             model = _told_nominal(model, task)
     labels = (False, True) if task.classes == 2 else range(task.classes)
-    return Adapted(model, encode, model.predict_one, model.learn_one, labels, partial(_rust_bytes, model))
+    naming = _Naming(task)
+    return Adapted(
+        model,
+        naming.encode,
+        model.predict_one,
+        model.learn_one,
+        labels,
+        encode_rows=naming.encode_rows,
+        native_bytes=partial(_rust_bytes, model),
+    )
 
 
 def _names(task: Task) -> list[Any]:
     return [int(name) if isinstance(name, NumberedFeature) else name for name in task.features]
 
 
-def _encoder(task: Task) -> Callable[[Point], Features]:
-    """Names the features, with words for nominal values and no key for a missing one."""
-    names = _names(task)
-    words = [(names[place], values) for place, values in task.nominal.items()]
+class _Naming:
+    """Gives features their names, with words for nominal values and no key for a missing one."""
 
-    def encode(x: Point) -> Features:
-        total = sum(x)
-        if total == total:  # no NaN: much quicker than asking each value
-            features: Features = dict(zip(names, x))  # noqa: B905  (a keyword doubles the cost)
-        else:
-            features = {name: value for name, value in zip(names, x, strict=True) if value == value}
-        for name, values in words:
-            if name in features:
-                features[name] = values[int(features[name])]
+    def __init__(self, task: Task) -> None:
+        self.names = _names(task)
+        self.words = {self.names[place]: values for place, values in task.nominal.items()}
+
+    def encode(self, x: Point) -> Features:
+        features: Features = dict(zip(self.names, x))  # noqa: B905  (a keyword would double the cost)
+        if isnan(sum(x)):  # much quicker than asking each value
+            features = {name: value for name, value in features.items() if not isnan(value)}
+        if self.words:
+            for name in self.words.keys() & features.keys():
+                features[name] = self.words[name][int(features[name])]
         return features
 
-    return encode
+    def encode_rows(self, xs: Floats) -> list[Features]:
+        """Fills in a column at a time, which takes half as long."""
+        blank = dict.fromkeys(self.names)
+        rows = [blank.copy() for _ in range(len(xs))]
+        for name, column in zip(self.names, xs.T, strict=True):
+            values = column
+            if name in self.words:
+                values = np.array(self.words[name], object)[np.nan_to_num(column).astype(int)]
+            for features, value in zip(rows, values.tolist(), strict=True):
+                features[name] = value
+        for row, place in np.argwhere(np.isnan(xs)).tolist():
+            del rows[row][self.names[place]]
+        return rows
 
 
 def _is_binary(model: Any) -> bool:
@@ -76,7 +99,7 @@ def _takes_words(task: Task, build: Callable[[], Any]) -> bool:
         tuple(float(step % len(task.nominal[i]) if i in task.nominal else step) for i in range(task.width))
         for step in range(_PROBE_STEPS)
     ]
-    words = list(map(_encoder(task), points))
+    words = list(map(_Naming(task).encode, points))
     with seeded_entropy("a spare copy"):
         if _plays(build(), words):
             return True

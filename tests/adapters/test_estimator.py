@@ -121,6 +121,16 @@ def test_a_model_that_never_predicts_or_stops_for_good_fails(start):
         drifbench.check(silent)
 
 
+def test_a_subclass_that_has_its_own_predict_is_asked():
+    class Contrary(Estimator):
+        model = Sometimes()
+
+        def predict(self, x):
+            return 1 - super().predict(x)
+
+    assert mistakes(Contrary) == mistakes("constant", out="other")
+
+
 class Guess:
     def __init__(self, seed=42):
         self.rng = random.Random(seed)

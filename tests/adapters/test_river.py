@@ -4,7 +4,7 @@ import math
 from string import ascii_letters
 
 import pytest
-from adapted import COLOURS, mistakes, predictions, rows, task
+from adapted import COLOURS, mistakes, predictions, predictions_in_bulk, rows, task
 from plugged import SCENARIO, run
 from plugged import mistakes as mistakes_in_a_run
 from river import (
@@ -78,7 +78,9 @@ def test_trained_members_start_afresh():
 )
 def test_names_words_missing_values_and_many_classes(model, at_home):
     examples = rows(200, classes=4, missing=0.1)
-    ours = mistakes(model, examples, classes=4, nominal=True)
+    kind = {"classes": 4, "nominal": True}
+    assert predictions_in_bulk(model, examples, **kind) == predictions(model, examples, **kind)
+    ours = mistakes(model, examples, **kind)
     assert ours == mistakes_at_home(model if at_home is None else at_home, named(examples, 4, nominal=True))
 
 

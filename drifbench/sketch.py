@@ -13,9 +13,9 @@ from drifbench.model.source import Source
 from drifbench.model.stream import Stream
 from drifbench.model.types import Bools, Floats, Ints
 from drifbench.plan import catalog
-from drifbench.plan.entry import entries
 from drifbench.plan.scenario import scenario
 from drifbench.plan.spec import Spec, parse
+from drifbench.plan.sweep import entries
 from drifbench.protocols import PROTOCOLS
 from drifbench.record import ScenarioRecord
 

@@ -23,7 +23,7 @@ from drifbench.engine.status import Status, status
 from drifbench.errors import InputError, RunError
 from drifbench.plan import fingerprint
 from drifbench.plan.data import DataFile
-from drifbench.plan.entry import ship
+from drifbench.plan.shipping import ship
 
 LONGEST_IDLE = 30.0  # seconds, after which a cluster gets a worker's CPU back
 MOST_FAILED_STARTS = 5  # in a row, beyond one for each worker

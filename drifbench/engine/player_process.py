@@ -23,8 +23,8 @@ from drifbench.engine.faults import Fault
 from drifbench.engine.heartbeat import BETWEEN_TRIALS, Heartbeat, Posted, Reading
 from drifbench.engine.player import Batch, Job, Player
 from drifbench.errors import RunError
-from drifbench.plan.entry import unship
 from drifbench.plan.rows import LEARNER, SCENARIO
+from drifbench.plan.shipping import unship
 
 GRACE = 1.0  # seconds for a trial to answer the alarm, before its process is killed
 POLL = 0.1  # seconds between looks at a process that is playing

@@ -12,11 +12,12 @@ from drifbench.engine.contestant import Contestant, Feed
 from drifbench.errors import InputError, NotApplicable, RunError
 from drifbench.model.source import Chunk
 from drifbench.model.types import Bools
-from drifbench.plan.entry import Entry, entries
+from drifbench.plan.entry import Entry
 from drifbench.plan.plan import Plan
 from drifbench.plan.plugins import blame
 from drifbench.plan.scenario import Scenario, scenario
 from drifbench.plan.suite import step_count, whole
+from drifbench.plan.sweep import entries
 from drifbench.protocols import PROTOCOLS
 
 

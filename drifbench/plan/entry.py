@@ -163,13 +163,3 @@ def active(*entries: Entry) -> ExitStack:
         if importers:
             stack.enter_context(Watching(importers[0].log, entry._paths_of_files))
     return stack
-
-
-def __getattr__(name: str) -> Any:
-    """Until their importers have moved."""
-    from importlib import import_module
-
-    homes = {"entries": "sweep", "ship": "shipping", "unship": "shipping"}
-    if name not in homes:
-        raise AttributeError(name)
-    return getattr(import_module(f"drifbench.plan.{homes[name]}"), name)

@@ -27,6 +27,7 @@ CORE = (
     "engine/guards/*.py",
     "engine/handover.py",
     "engine/player.py",
+    "engine/repeats.py",
     "engine/routes.py",
     "engine/trial.py",
     "plan/entry.py",

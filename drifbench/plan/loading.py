@@ -72,7 +72,7 @@ def _load_file(origin: InFile, kinds: Sequence[Kind]) -> Loaded:
 
 def _defined(module: ModuleType, kinds: Sequence[Kind]) -> dict[str, Any]:
     """Of each kind, its own public classes; failing those, its configured objects."""
-    found = {}
+    found: dict[str, Any] = {}
     for kind in kinds:
         classes, objects = {}, {}
         for name, value in vars(module).items():
@@ -118,6 +118,8 @@ def _resolve(dotted: str) -> Any:
                     raise
         if not hasattr(value, part):
             known = [known for known in dir(value) if not known.startswith("_")]
+            if part == parts[-1]:  # a class is wanted, and River names modules as it does their classes
+                known = [name for name in known if not inspect.ismodule(vars(value).get(name))] or known
             raise InputError(f"{reached} has no {part}. {suggest(part, known)}")
         value, reached = getattr(value, part), f"{reached}.{part}"
     return value

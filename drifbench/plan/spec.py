@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, product
 from pathlib import PurePath
 from typing import Any, NoReturn
@@ -187,10 +188,7 @@ def canonical(name: str, parameters: Mapping[str, Any]) -> str:
 def literal(value: Any) -> str:
     """The one spelling of a value, which `parse` reads back."""
     if isinstance(value, float):
-        if 0 < abs(value) < 0.01:
-            spellings = (f"{value:.{digits}e}" for digits in range(17))
-            return next(text for text in spellings if float(text) == value).replace("e-0", "e-")
-        return repr(float(value))
+        return _scientific(value) if 0 < abs(value) < 0.01 else repr(float(value))
     if isinstance(value, str | PurePath):
         text = str(value)
         is_word = re.fullmatch(r"[\w./~-]+", text) and _bare(text) == text and not _range_ends(text)
@@ -201,3 +199,10 @@ def literal(value: Any) -> str:
             return f"[{items}]"  # only a search has these; any other list that is left is one value
         return f"({items},)" if len(value) == 1 else f"({items})"
     return repr(value)
+
+
+@lru_cache(maxsize=1024)
+def _scientific(value: float) -> str:
+    """The shortest, such as 1e-4."""
+    spellings = (f"{value:.{digits}e}" for digits in range(17))
+    return next(text for text in spellings if float(text) == value).replace("e-0", "e-")

@@ -171,7 +171,7 @@ def _fetch(entry: Entry) -> DataFile | None:
         raise InputError(f"{entry.spec:.200}: {str(error).rstrip('.')}.") from None
     except Exception as error:
         raise _build_error(entry, error) from None
-    return path and DataFile.at(path)
+    return DataFile.at(path) if path else None
 
 
 def try_building(entry: Entry) -> None:

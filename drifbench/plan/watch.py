@@ -141,6 +141,22 @@ def _on_native(log: Log, frame: FrameType, *paths: Any) -> None:
             log.looked_at("named", name, frame)
 
 
+def _on_glob_function(log: Log, frame: FrameType, pattern: Any, recursive: bool, root: Any, _: Any) -> None:
+    _on_glob(log, frame, root, pattern)
+
+
+def _on_rglob(log: Log, frame: FrameType, folder: Any, pattern: Any) -> None:
+    _on_glob(log, frame, folder, f"**/{pattern}")
+
+
+def _on_temporary_folder(log: Log, frame: FrameType, path: Any) -> None:
+    log.covered.add(_text(path))
+
+
+def _on_subprocess(log: Log, frame: FrameType, program: Any, words: Any, *_: Any) -> None:
+    _on_native(log, frame, *words)
+
+
 _HANDLERS: dict[str, Callable[..., None]] = {
     "open": _on_open,
     "os.mkdir": _on_change,
@@ -148,13 +164,13 @@ _HANDLERS: dict[str, Callable[..., None]] = {
     "os.rename": _on_change,
     "os.listdir": _on_listing,
     "os.scandir": _on_listing,
-    "glob.glob/2": lambda log, frame, pattern, recursive, root, _: _on_glob(log, frame, root, pattern),
+    "glob.glob/2": _on_glob_function,
     "pathlib.Path.glob": _on_glob,
-    "pathlib.Path.rglob": lambda log, frame, root, pattern: _on_glob(log, frame, root, f"**/{pattern}"),
-    "tempfile.mkdtemp": lambda log, frame, path: log.covered.add(_text(path)),
+    "pathlib.Path.rglob": _on_rglob,
+    "tempfile.mkdtemp": _on_temporary_folder,
     "ctypes.dlopen": _on_native,
     "sqlite3.connect": _on_native,
-    "subprocess.Popen": lambda log, frame, program, words, *_: _on_native(log, frame, *words),
+    "subprocess.Popen": _on_subprocess,
 }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import command, heading, moa, python_peer, race, seconds
 
 from drifbench.model.stream import Stream
-from drifbench.plan.entry import entries
+from drifbench.plan.sweep import entries
 
 AGAINST_MOA = {
     "sea": "SEAGenerator -p 10",

@@ -7,8 +7,8 @@ from harness import HERE, heading, moa, note, per_step, play, python_peer, race,
 
 import drifbench
 from drifbench.model.stream import Stream
-from drifbench.plan.entry import entries
 from drifbench.plan.scenario import scenario
+from drifbench.plan.sweep import entries
 
 SIMPLE = ["previous-label", "majority", "perceptron"]
 TWO = "random-drift(d=2)"  # two numbers a point and two moving parameters, as MOA's generator is given

@@ -22,7 +22,7 @@ class DelimitedFile(TableFile):
         self.path = path
         self._header = find_header(filled_rows(path), target, header, separators)
         self.separator = self._header.separator
-        self.has_header = self._header.names is not None
+        self.has_header = bool(self._header.names)
         self.names = self._header.names or [f"x{place}" for place in range(self._header.width)]
         if self.names[0] in ("", "Unnamed: 0"):  # as pandas and R head them
             self.row_names = {0}

@@ -53,7 +53,7 @@ def find_header(
     separator = max(splits, key=lambda one: _fitness(one, splits[one], name))
     rows = splits[separator]
     usual = _usual_length(rows)
-    width = max(len(_without_trailing(row)) for row in rows if len(row) == usual)
+    width = max(len(_without_trailing(row)) for row in rows if len(row) == usual) or 1
 
     if present is False:
         remarks = list(takewhile(lambda at: _is_remark(lines[at], rows[at], width), range(len(rows))))

@@ -281,6 +281,7 @@ def test_words_may_have_digits(cells):
         ("label\n0\n1\n", "needs a column of features"),
         ("a,label\n", "no rows"),
         ("+1 1:0.5 3:1\n-1 1:0.2 2:1\n", "LIBSVM"),
+        ("\f\n\u2028 \n", "the file is empty"),
         ("", "the file is empty"),
         (CLEAN.encode("utf-16"), "save it as CSV UTF-8"),
         (b"PAR1 and no more", "cannot read the file"),

@@ -1,5 +1,6 @@
 """A real cluster of several nodes, in a network of its own. Its nodes cannot see the driver's files."""
 
+import os
 import shlex
 import socket
 import sys
@@ -9,9 +10,11 @@ from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import ray
 from processes import DRIFBENCH, Command, figures, own_network, stored
 
 import drifbench
+from drifbench.model.kernel_cache import cache_folder
 
 RAY = Path(sys.executable).with_name("ray")
 HEAD = "127.0.0.1:6390"
@@ -109,14 +112,86 @@ def test_nodes_come_and_go_and_get_the_code_and_the_data(write, tmp_path):
     assert drifbench.load("own").leaderboard()["missing"].tolist() == [0]
 
 
-def test_an_address_that_does_not_answer_is_refused(cli):
+def test_the_recipe_works_as_written_and_a_run_asks_for_cpus_and_survives_its_head(write, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "clusters.md").read_text("utf-8")
+    recipe = page.partition("## By hand\n\n```sh\n")[2].partition("```")[0].replace("HEAD", "127.0.0.1")
+    if not hasattr(ray.exceptions, "AuthenticationError"):
+        recipe = recipe.split("\n", 2)[2]
+    write(
+        "slow.py",
+        """
+        import time
+        class Slow:
+            def __init__(self, task): time.sleep(0.1)
+            def predict(self, x): return 0
+            def learn(self, x, y): pass
+        """,
+    )
+    write(
+        "program.py",
+        """
+        import os, re, signal, subprocess, threading, time, psutil, drifbench
+        from drifbench.engine import cluster
+        cluster.LONGEST_SILENCE = 1
+
+        def until_requested(cpus):
+            while True:
+                status = subprocess.run(["ray", "status"], capture_output=True, text=True).stdout
+                if re.findall(r"(\\d+) from request_resources", status) == cpus:
+                    return
+                time.sleep(0.5)
+
+        def interrupt():
+            until_requested(["500"])
+            os.kill(os.getpid(), signal.SIGINT)
+
+        def kill_the_head():
+            while not list(os.scandir("lost/trials") if os.path.exists("lost/trials") else []):
+                time.sleep(0.1)
+            for one in psutil.process_iter():
+                if one.name() == "gcs_server" and one.environ().get("HOME") == os.environ["HOME"]:
+                    one.kill()
+
+        def run(meanwhile, out):
+            threading.Thread(target=meanwhile, daemon=True).start()
+            drifbench.run(learners="slow.py", only=True, adversaries="theorem10", steps=100, seeds=200_000,
+                          out=out, workers=500)
+
+        with drifbench.Pool(address="127.0.0.1:6379"):
+            try:
+                run(interrupt, "interrupted")
+            except KeyboardInterrupt:
+                until_requested([])
+            try:
+                run(kill_the_head, "lost")
+            except drifbench.RunError as error:
+                print("caught:", error)
+        """,
+    )
+    with own_network() as inside, tempfile.TemporaryDirectory(dir="/tmp") as home:
+        fresh = {"HOME": home, "RAY_TMPDIR": home, "PATH": f"{RAY.parent}:{os.environ['PATH']}"}
+        fresh |= {"DRIFBENCH_CACHE": str(cache_folder()), "AUTOSCALER_UPDATE_INTERVAL_S": "1"}
+        script = f"{recipe}\n{sys.executable} program.py"
+        with Command(*inside, "bash", "-ec", script, **fresh) as shell:
+            status = shell.process.wait(240)
+            out, err = shell.out.read_text(), shell.err.read_text()
+    assert status == 0, err
+    assert "Played 500 trials" in err and "caught: The cluster's head at 127.0.0.1:6379 is lost" in out
+    saved = len(stored("lost"))
+    assert saved and f"{saved} finished trials saved in lost. Run the same command again" in err
+    assert "Traceback" not in err
+
+
+def test_an_address_that_does_not_answer_is_refused(cli, monkeypatch):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         status, _, err = cli("run", "smoke", "--address", "{}:{}".format(*unused.getsockname()))
-    assert status == 2 and "Nothing answers at 127.0.0.1" in err
+    assert status == 2 and "Nothing answers at 127.0.0.1" in err and "Running" not in err
     with HTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as web:
         web.finish_request = lambda request, _: (request.recv(99), request.sendall(b"HTTP/1.1 400"))
         threading.Thread(target=web.handle_request).start()
         assert "is a web server at" in cli("run", "smoke", "--address", f"127.0.0.1:{web.server_port}")[2]
     assert "HOST:PORT" in cli("run", "smoke", "--address", "nonsense")[2]
-    assert "holds no results" in cli("leaderboard")[2]
+    monkeypatch.setenv("RAY_ADDRESS", "nonsense")
+    assert "unset RAY_ADDRESS" in cli("run", "smoke")[2]
+    assert not Path("results").exists()

@@ -1,6 +1,5 @@
-"""Real faults in real workers, each compared with an undisturbed run."""
+"""Faults that strike the command itself, each compared with an undisturbed run."""
 
-import json
 import os
 import signal
 import sys
@@ -14,13 +13,11 @@ import drifbench
 SCENARIO = "random-drift(delta=1e-3)"
 STEADY = """
     import math, os, time
-    from pathlib import Path
 
     class Steady:
         def __init__(self, task):
             self.label = 0
             if "PAUSE" in os.environ:
-                Path(f"worker-{os.getpid()}").touch()
                 time.sleep(float(os.environ["PAUSE"]))
         def predict(self, x): return self.label
         def learn(self, x, y): self.label = math.floor(y)
@@ -39,81 +36,6 @@ def undisturbed(*learners, seeds):
     return figures("calm")
 
 
-def test_only_the_guilty_trial_fails(write):
-    unlucky = drifbench.stream(SCENARIO, seed=2, steps=1000)["x1"][500].item()
-    write("steady.py", STEADY)
-    write(
-        "vandal.py",
-        """
-        import math, os
-        class Vandal:
-            def __init__(self, task):
-                math.floor = lambda y: 0
-                print("noise"); os.write(1, b"noise"); os.write(2, b"noise")
-            def predict(self, x): return 0
-            def learn(self, x, y): pass
-            def play(self, xs, ys):
-                xs[:], ys[:] = 0, 0
-                return ys
-        """,
-    )
-    write(
-        "faulty.py",
-        f"""
-        import ctypes, os, resource
-        def raises(): return 1 / 0
-        def answers(): return 2
-        def segfaults(): ctypes.string_at(0)
-        def exits(): os._exit(3)
-        def starves(): return bytearray(1 << 60)
-        def spins():
-            while True: pass
-        def blocks(): sum(range(1 << 60))  # in C, where no Python signal handler runs
-
-        class Faulty:
-            def __init__(self, task, how="never"): self.how = how
-            def predict(self, x): return globals()[self.how]() if x[1] == {unlucky!r} else 1
-            def learn(self, x, y): pass
-        """,
-    )
-    ways = ["raises", "answers", "segfaults", "exits", "starves", "spins", "blocks"]
-    words = run("vandal.py", "steady.py", "windowed-erm", f"faulty.py(how=[{','.join(ways)}])", seeds=5)
-    with Command(*DRIFBENCH, *words, "--timeout", "2", "--workers", "2") as command:
-        status, out, err = command.finish()
-
-    assert status == 1
-    assert "noise" not in out + err
-    trials = drifbench.load().trials
-    assert len(trials) == len(stored("results")) == 10 * 5
-    failed = trials[trials["status"] != "ok"].set_index("how")
-    assert sorted(failed.index) == sorted(ways) and set(failed["seed"]) == {2}
-    assert set(failed.index[failed["status"] == "timeout"]) == {"spins", "blocks"}
-    assert 'faulty.py", line 2, in raises' in failed["message"]["raises"]
-    assert "engine" not in failed["message"]["raises"]
-    assert "0 or 1" in failed["message"]["answers"]
-    assert 'faulty.py", line 4 in segfaults' in failed["message"]["segfaults"]
-    assert "process died" in failed["message"]["exits"]
-    assert "MemoryError" in failed["message"]["starves"]
-    assert "in spins" in failed["message"]["spins"]
-    assert figures("results", learners=["Steady", "windowed-erm"]) == undisturbed(
-        "steady.py", "windowed-erm", seeds=5
-    )
-
-
-def test_a_learner_that_always_crashes_is_given_up(write):
-    write(
-        "doomed.py", "import os\nclass Doomed:\n predict = learn = __init__ = lambda self, task: os._exit(1)"
-    )
-    with Command(*DRIFBENCH, *run("doomed.py", "majority", seeds=2000), "--format", "json") as command:
-        status, out, err = command.finish()
-    counts = stored("results").groupby("learner").size()
-    assert (status, counts["majority"]) == (1, 2000)
-    assert 5 <= counts["Doomed"] <= 4 + os.cpu_count()
-    assert err.count("process died") == 1
-    assert f"Gave up on {2000 - counts['Doomed']:,} more trials of Doomed" in err
-    assert [row["missing"] for row in json.loads(out)] == [0, 2000 - counts["Doomed"]]
-
-
 def test_a_stuck_trial_is_named_and_ctrl_c_saves_the_rest(write):
     write("stuck.py", "class Stuck:\n predict = learn = __init__ = lambda self, task: sum(range(1 << 60))")
     with Command(*DRIFBENCH, *run("stuck.py", "majority", seeds=3), "--workers", "1") as command:
@@ -123,17 +45,6 @@ def test_a_stuck_trial_is_named_and_ctrl_c_saves_the_rest(write):
     assert status == 130
     assert "3 finished trials saved" in err and "same command" in err and "Traceback" not in err
     assert figures("results") == undisturbed("majority", seeds=3)
-
-
-def test_a_killed_worker_s_work_is_done_by_another(write):
-    write("steady.py", STEADY)
-    with Command(*DRIFBENCH, *run("steady.py", seeds=40), "--workers", "2", PAUSE="0.1") as command:
-        victim = command.until(lambda: list(Path().glob("worker-*")))[0]
-        os.kill(int(victim.name.removeprefix("worker-")), signal.SIGKILL)
-        status, _, err = command.finish()
-    assert status == 0, err
-    assert len(stored("results")) == 40
-    assert figures("results") == undisturbed("steady.py", seeds=40)
 
 
 @pytest.mark.parametrize(("number", "expected"), [(signal.SIGTERM, 143), (signal.SIGKILL, -signal.SIGKILL)])

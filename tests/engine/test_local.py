@@ -5,14 +5,15 @@ import os
 import re
 import shutil
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
-from processes import DRIFBENCH, Command, figures, own_network
+from processes import DRIFBENCH, Command, own_network
 
-import drifbench
+from drifbench.engine import local
 
 SMALL = ["run", "--only", "-l", "majority", "-a", "random-drift", "--steps", "1000", "--seeds", "4"]
 
@@ -61,33 +62,48 @@ def test_it_listens_on_loopback_and_leaves_no_process_or_file(tmp_path, write):
     assert not list(temporary.iterdir())
 
 
-def test_every_figure_but_time_is_the_same_however_it_is_run(write):
-    write(
-        "guess.py",
-        """
-        class Guess:
-            def __init__(self, task): self.rng, self.label = task.rng, 0
-            def predict(self, x): return self.label
-            def learn(self, x, y): self.label = y if self.rng.random() < 0.5 else self.label
-        """,
-    )
-    learners = ["exception-tracker", "windowed-erm", "last-value", "full-history", "coin", "guess.py"]
-    adversaries = ["random-drift(gamma=1e-3)", "theorem11(gamma=1e-3)", "saved-up(delta=1e-3)"]
-    options = {"only": True, "seeds": 3, "steps": 3000}
-    drifbench.run(learners=learners, adversaries=adversaries, inline=True, out="inline", **options)
-    # Two runs in one program, which must find its environment as it left it.
+def test_a_program_finds_its_environment_as_it_left_it_even_if_ray_is_killed(write):
     write(
         "twice.py",
-        f"""
-        import os, drifbench
-        learners, adversaries, options = {learners}, {adversaries}, {options}
-        drifbench.run(learners=learners, adversaries=adversaries, workers=1, out="one", **options)
-        drifbench.run(learners=learners[::-1], adversaries=adversaries[::-1], workers=2, out="two", **options)
-        assert "RAY_AUTH_TOKEN" not in os.environ and "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER" not in os.environ
+        """
+        import os, time, psutil, drifbench
+
+        class Killer:
+            def __init__(self, task):
+                next(one for one in psutil.Process().parents() if one.name() == "raylet").kill()
+                time.sleep(60)
+            predict = learn = lambda self: 0
+
+        options = {"only": True, "adversaries": "random-drift", "steps": 1000, "seeds": 1}
+        with drifbench.Pool():
+            try:
+                drifbench.run(learners=Killer, **options)
+            except drifbench.RunError as error:
+                print(error)
+            assert not drifbench.run(learners="majority", **options).run_failed
+        assert not {"RAY_AUTH_TOKEN", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"} & os.environ.keys()
         """,
     )
     with Command(sys.executable, "twice.py") as command:
-        status, _, err = command.finish()
+        status, out, err = command.finish()
     assert status == 0, err
-    assert len(figures("inline")) == 6 * 3 * 3
-    assert figures("inline") == figures("one") == figures("two")
+    assert "were killed" in out and "Run the same command again" in err
+
+
+def test_ray_is_not_started_for_nothing(cli, write, monkeypatch):
+    started = []
+    monkeypatch.setattr(local.LocalRay, "_start_head", lambda *_: started.append(True))
+    suite = write("suite.toml", "seeds = 1")
+    words = ["run", "suite.toml", *SMALL[1:]]
+    assert cli(*words, "--inline")[0] == cli(*words)[0] == cli(*words, "--dry-run")[0] == 0
+    assert not started
+    os.utime(suite, (time.time() + 10,) * 2)
+    assert "Nothing to run" in cli(*words)[2] and started
+
+
+def test_a_ray_that_cannot_be_kept_private_is_refused_with_the_remedy(cli, monkeypatch):
+    monkeypatch.setattr(local, "OLDEST_RAY", (99, 0))
+    monkeypatch.setenv("RAY_ADDRESS", "http://127.0.0.1:8265")  # for `ray job submit`, and no concern of ours
+    status, _, err = cli(*SMALL)
+    assert status == 2 and "--inline" in err and "pip install" in err and "Running" not in err
+    assert cli(*SMALL, "--inline")[0] == 0

@@ -1,6 +1,7 @@
 """A Ray cluster that is already running: joining it, sizing a run to it, and noticing its loss."""
 
 import math
+import os
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from drifbench.errors import InputError
 ASK_INTERVAL = 1.0  # seconds between calls to the head
 LONGEST_SILENCE = 15.0  # seconds without an answer, after which the head counts as lost
 SECONDS_A_CPU = 10.0  # the least work for which it is worth asking for a CPU
+_OF_A_MACHINE = {"CUDA_VISIBLE_DEVICES", "HOME", "HOSTNAME", "JAVA_HOME", "PATH", "PWD", "TMPDIR", "USER"}
 
 
 def useful_cpus(workers: int | None, schedule: Schedule) -> int:
@@ -59,8 +61,9 @@ class Cluster:
     def actor_options(self) -> dict[str, Any]:
         return {"num_cpus": 1, "runtime_env": {"env_vars": environment.FOR_WORKERS}}
 
-    def variables(self) -> None:
-        return None
+    def variables(self, named: set[str]) -> dict[str, str]:
+        """Rows are stored under the driver's values, so workers must see those. No others leave it."""
+        return {name: os.environ[name] for name in sorted(named - _OF_A_MACHINE) if name in os.environ}
 
     def capacity(self, workers: int | None, schedule: Schedule) -> int:
         if monotonic() - self._asked_at > ASK_INTERVAL:

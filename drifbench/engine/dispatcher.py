@@ -13,7 +13,7 @@ from ray.exceptions import OutOfMemoryError, RayError, RayTaskError
 from drifbench import __version__
 from drifbench.engine import faults
 from drifbench.engine.actor import Actor
-from drifbench.engine.backlog import code_of
+from drifbench.engine.backlog import BUILT_IN, code_of
 from drifbench.engine.heartbeat import BETWEEN_TRIALS, Reading
 from drifbench.engine.host import RayHost, RayLost
 from drifbench.engine.player import Batch, Job
@@ -96,12 +96,16 @@ class Dispatcher:
 
     def _shared_settings(self) -> ProcessSettings:
         """Those of the built-in learners' process, in which a user's adversaries run too."""
-        folder, variables = Path.cwd(), self.host.variables()
+        folder, plan = Path.cwd(), self.schedule.plan
+        scenarios = [one.entry for one in plan.scenarios]
+        importers = {plugin.importer for entry in (*plan.learners, *scenarios) for plugin in entry.plugins}
+        named = {word for importer in importers if importer for word in importer.bundle.words}
         return ProcessSettings(
-            code=" ".join(sorted({code_of(one.entry) for one in self.schedule.plan.scenarios})).strip(),
+            code=" ".join(sorted(set(map(code_of, scenarios)) - {BUILT_IN})),
             folder=str(folder),
             import_paths=tuple(path for path in sys.path if path and Path(path) != folder),
-            variables=None if variables is None else tuple(variables.items()),
+            variables=tuple(self.host.variables(named).items()),
+            keeps_node_variables=not self.host.shares_files,
             timeout=self.timeout,
         )
 

@@ -23,8 +23,8 @@ class RayHost(Protocol):
 
     def actor_options(self) -> dict[str, Any]: ...
 
-    def variables(self) -> dict[str, str] | None:
-        """The environment of a trial; None for each node's own."""
+    def variables(self, named: set[str]) -> dict[str, str]:
+        """The environment variables that trials get from the driver. Their plug-ins spell out `named`."""
 
     def capacity(self, workers: int | None, schedule: "Schedule") -> int:
         """How many actors to have now, up to `workers`. Now and then it requires the head."""

@@ -118,7 +118,7 @@ class LocalRay:
     def actor_options(self) -> dict[str, Any]:
         return {"num_cpus": 0}  # so that a later run in the same pool may have more workers
 
-    def variables(self) -> dict[str, str]:
+    def variables(self, named: set[str]) -> dict[str, str]:
         """Workers see the program's environment as it is now, not as it was when Ray started."""
         return os.environ | environment.FOR_WORKERS
 

@@ -40,7 +40,8 @@ class ProcessSettings(NamedTuple):
     code: str  # identifies the plug-ins that may run in it
     folder: str
     import_paths: tuple[str, ...]
-    variables: tuple[tuple[str, str], ...] | None  # None keeps the node's own environment
+    variables: tuple[tuple[str, str], ...]
+    keeps_node_variables: bool  # beside those
     timeout: float | None
 
 
@@ -208,6 +209,6 @@ def _adopt(settings: ProcessSettings) -> None:
     with suppress(OSError):  # another machine need not have the driver's folder
         os.chdir(settings.folder)
     sys.path += [path for path in settings.import_paths if path not in sys.path]
-    if settings.variables is not None:
+    if not settings.keeps_node_variables:
         os.environ.clear()
-        os.environ.update(settings.variables)
+    os.environ.update(settings.variables)

@@ -63,6 +63,8 @@ class Progress:
         line = f"Played {counted(tally.done, 'trial')}{failed} in {duration(monotonic() - self.began)}"
         if tally.copied:
             line += f", and copied {tally.copied:,} more that no seed could change"
+        if refused := sum(len(schedule.plan.seeds[pair.scenario]) for pair in schedule.not_applicable):
+            line += f"; {refused:,} more {'was' if refused == 1 else 'were'} not applicable"
         self.say(f"{line}. The results are in {folder}.\n")
 
     @contextmanager

@@ -30,7 +30,7 @@ def node(inside, hidden, temporary, *options, **environment):
     )
 
 
-def test_nodes_come_and_go_and_get_the_code_and_the_data(write, tmp_path):
+def test_nodes_come_and_go_and_get_the_code_and_the_data(write, tmp_path, monkeypatch):
     project = tmp_path / "project"
     write("project/rule.py", "def flip(y): return 1 - y")
     write("project/table.csv", "1,0,0\n0,1,0\n0,0,1\n")
@@ -42,7 +42,7 @@ def test_nodes_come_and_go_and_get_the_code_and_the_data(write, tmp_path):
 
         class Mine:
             def __init__(self, task):
-                self.label = 0
+                self.label = int(os.environ["FIRST_LABEL"])
                 if "NODE" in os.environ:
                     Path(os.environ["NODE"]).touch()
                     time.sleep(float(os.environ["PAUSE"]))
@@ -72,7 +72,9 @@ def test_nodes_come_and_go_and_get_the_code_and_the_data(write, tmp_path):
             worker = node(inside, project, temporary, f"--address={HEAD}", "--num-cpus=1", **environment)
             return stack.enter_context(worker)
 
-        driver = stack.enter_context(Command(*inside, *DRIFBENCH, *words, **QUIET, RAY_ADDRESS=HEAD))
+        driver = stack.enter_context(
+            Command(*inside, *DRIFBENCH, *words, **QUIET, RAY_ADDRESS=HEAD, FIRST_LABEL="1")
+        )
         first = join("first", "0.5")
         first.until(lambda: len(stored("results")) or driver.process.poll() is not None)
         join("second", "0")
@@ -85,10 +87,16 @@ def test_nodes_come_and_go_and_get_the_code_and_the_data(write, tmp_path):
         write(
             "program.py",
             f"""
-            import ray, drifbench
+            import ray, sys, drifbench
             ray.init("{HEAD}")
             results = drifbench.run(learners="coin", only=True, adversaries="theorem10", seeds=2, out="own")
             assert len(results.trials) == 2 and ray.get(ray.remote(lambda: 7).remote()) == 7
+
+            class Hashes:
+                def __init__(self, task): assert not sys.flags.hash_randomization
+                predict = learn = lambda self, *example: 0
+            assert not drifbench.run(learners=Hashes, only=True, adversaries="theorem9", seeds=1, steps=100,
+                                     out="hashed").run_failed
 
             class Hangs:
                 predict = learn = __init__ = lambda self, task: sum(range(1 << 60))
@@ -106,6 +114,7 @@ def test_nodes_come_and_go_and_get_the_code_and_the_data(write, tmp_path):
         assert "on this program's Ray" in err
         assert "InputError: A worker's drifbench is" in err
 
+    monkeypatch.setenv("FIRST_LABEL", "1")
     drifbench.run(learners=learners, adversaries=adversary, inline=True, out="calm", **OPTIONS)
     assert len(stored("results")) == 100
     assert figures("results") == figures("calm")
@@ -148,8 +157,8 @@ def test_the_recipe_works_as_written_and_a_run_asks_for_cpus_and_survives_its_he
         def kill_the_head():
             while not list(os.scandir("lost/trials") if os.path.exists("lost/trials") else []):
                 time.sleep(0.1)
-            for one in psutil.process_iter():
-                if one.name() == "gcs_server" and one.environ().get("HOME") == os.environ["HOME"]:
+            for one in psutil.process_iter(["name"]):
+                if one.info["name"] == "gcs_server" and os.getsid(one.pid) == os.getsid(0):  # this test's own
                     one.kill()
 
         def run(meanwhile, out):

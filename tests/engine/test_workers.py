@@ -104,7 +104,7 @@ def test_strings_hash_alike_on_workers_and_in_the_inline_command(write):
     write_learner(write, answer="hash(str(x[1])) % 2")
     run("mine.py", seeds=1)
     words = [*DRIFBENCH, *command("mine.py", seeds="1"), "--inline", "--out", "inline"]
-    subprocess.run(words, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True, capture_output=True)
+    subprocess.run(words, env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)
     assert figures("inline") == figures("results")
 
 

@@ -35,7 +35,7 @@ DAMAGE = (
     zlib.error,
 )
 
-EMPTY_ROW = r'[,;|"\t\v\f\x1a\p{Z}]*'  # \p{Z} is any kind of space
+EMPTY_ROW = r'[,;|"\t\v\f\x1a-\x1f\x85\p{Z}]*'  # \p{Z} is any kind of space
 _NOT_DATA = re.compile(
     r"(.*/)?(__MACOSX/.*|\..*|(readme|licen[cs]e)[^/]*|.*\.(names|md|pdf)|)", re.IGNORECASE
 )

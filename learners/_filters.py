@@ -1,79 +1,102 @@
-"""Bayesian filters for one moving boundary: a point of [0, 1] with one label below it and the other above."""
+"""Bayesian filters for one moving boundary: a point with one label below it and the other above.
 
-import math
-from typing import Any
+Each kernel works on filter k alone, and a belief has an array for each field, so a loop over k compiles to
+vector instructions. Single precision doubles their number of lanes; a bare literal would undo that.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import float32
 
 from drifbench import kernel
 
-# A boundary that moves σ² a step can be known to about σ, and what is known of it lasts about 1/σ steps.
-FASTEST, SLOWEST = 2.0**-3, 2.0**-12
-# How many scales σ; a random step's variance / σ³; the speed / σ²; the steps in a run × σ; noisy labels?
-MOTIONS = [  # the counts must add up to a multiple of four
-    (16, 0.35, 0, 1, False),  # jumps and random walks
-    (10, 0.5, 0.5, 2, True),  # anything, under noise
-    (6, 0, 1, 30, False),  # long runs
-    (8, 1, 1, 4, False),  # short or uneven runs
-]
-WIDEST = 1 / 12  # the variance of a boundary that could be anywhere
 
-SCALE, STEP, SPEED, RUN, NOISY = np.column_stack(
-    [(scale, *motion) for count, *motion in MOTIONS for scale in np.geomspace(FASTEST, SLOWEST, count)]
-)
-STEP_VAR, SPEED_VAR, KEEP = STEP * SCALE**3, (SPEED * SCALE**2) ** 2, 1 - SCALE / RUN
+class Motion(NamedTuple):
+    """How a boundary may move, in the units of a scale σ.
+
+    One that moves σ² for each point on its copy can be known to about σ, and that lasts about 1/σ points.
+    """
+
+    filters: int  # with scales spread geometrically from FASTEST to SLOWEST
+    step: float  # the variance of a random step, over σ³
+    overdue: float = 0  # what that variance gains for each 1/σ points since the last mistake
+    speed: float = 0  # over σ²
+    run: float = 1  # the points for which a speed lasts, times σ
+    noisy: bool = False  # whether it expects wrong labels
+
+
+MOTIONS = {  # 48 filters in all, which fill whole vector registers
+    "jumps and random walks": Motion(18, step=0.12, overdue=0.33),
+    "anything, under noise": Motion(15, step=0.33, speed=0.55, run=2.5, noisy=True),
+    "long runs": Motion(6, step=0.001, speed=1, run=30),
+    "short or uneven runs": Motion(8, step=1.2, speed=2, run=9),
+    "unused": Motion(1, step=1),  # its place in the vote goes to a rule that is no filter
+}
+FASTEST, SLOWEST = 2.0**-2.65, 2.0**-12
+MOST_OVERDUE = float32(2.4)  # in units of 1/σ points
+
+ZERO, HALF, ONE, TWO, THREE = map(float32, (0, 0.5, 1, 2, 3))
+WIDEST = float32(1 / 12)  # the variance of a boundary that could be anywhere in a range of length 1
+
+_EACH = [
+    (scale, *kind) for kind in MOTIONS.values() for scale in np.geomspace(FASTEST, SLOWEST, kind.filters)
+]
+SCALE, _, _STEP, _OVERDUE, _SPEED, _RUN, NOISY = np.array(_EACH, float32).T.copy()
+STEP_VAR, OVERDUE_VAR, SPEED_VAR = _STEP * SCALE**3, _OVERDUE * SCALE**3, (_SPEED * SCALE**2) ** 2
+KEEP = 1 - SCALE / _RUN  # the share of its speed that a boundary keeps at a step
 PUSH_VAR = (1 - KEEP**2) * SPEED_VAR
 FILTERS = len(SCALE)
 
-# A field holds a number for each filter, so that a loop over one record compiles to vector instructions.
-Record = Any
+Belief = Any  # a record with these fields
 _MOMENTS = ["place", "speed", "place_var", "speed_var", "covariance"]
-FIELDS = [(name, np.float64, (FILTERS,)) for name in (*_MOMENTS, "side", "nearness", "evidence")]
+FIELDS = [(name, float32, (FILTERS,)) for name in (*_MOMENTS, "side", "nearness", "evidence")]
 
 
 @kernel
-def start(belief: Record, k: int, place: float) -> None:
-    """Filter k forgets all that it knew."""
+def start(belief: Belief, k: int, place: float) -> None:
+    """Forgets all that it knew."""
     belief.place[k], belief.place_var[k], belief.speed_var[k] = place, WIDEST, SPEED_VAR[k]
-    belief.speed[k] = belief.covariance[k] = 0.0
+    belief.speed[k] = belief.covariance[k] = 0
 
 
 @kernel
-def look(belief: Record, point: float) -> None:
+def look(belief: Belief, k: int, point: float32) -> None:
     """Sets `side` to P(the boundary is above the point) − P(it is below), by Student's t with ν = 4."""
-    for k in range(FILTERS):
-        offset = belief.place[k] - point
-        belief.nearness[k] = 1 / math.sqrt(2 * belief.place_var[k] + offset * offset)
-        u = offset * belief.nearness[k]
-        belief.side[k] = u * (1.5 - 0.5 * u * u)
+    offset = belief.place[k] - point
+    nearness = ONE / np.sqrt(TWO * belief.place_var[k] + offset * offset)
+    u = offset * nearness
+    belief.nearness[k], belief.side[k] = nearness, HALF * u * (THREE - u * u)
 
 
 @kernel
-def update(belief: Record, point: float, sign: int) -> None:
+def update(belief: Belief, k: int, point: float32, sign: float32) -> None:
     """Bayes' rule, kept to two moments, for the likelihood 1 ± sign·`evidence` above and below the point."""
-    for k in range(FILTERS):
-        near, place_var, covariance = belief.nearness[k], belief.place_var[k], belief.covariance[k]
-        evidence = sign * belief.evidence[k]
-        pull = evidence * near * near * near / (1 + evidence * belief.side[k])
-        shift = 2 * place_var * pull
-        spread = 3 * (point - belief.place[k]) * pull - shift * shift
-        belief.place[k] += place_var * shift
-        belief.speed[k] += covariance * shift
-        belief.place_var[k] += place_var * place_var * spread
-        belief.covariance[k] += place_var * covariance * spread
-        belief.speed_var[k] += covariance * covariance * spread
+    nearness, place_var, covariance = belief.nearness[k], belief.place_var[k], belief.covariance[k]
+    evidence = sign * belief.evidence[k]
+    # Twice the chance of this label. Far out in the tail the sum rounds to nothing, but the bound is exact.
+    narrowness = place_var * nearness * nearness
+    chance = max(ONE + evidence * belief.side[k], THREE * HALF * narrowness * narrowness)
+    pull = evidence * nearness * nearness * nearness / chance
+    shift = TWO * place_var * pull
+    spread = THREE * (point - belief.place[k]) * pull - shift * shift
+    belief.place[k] += place_var * shift
+    belief.speed[k] += covariance * shift
+    belief.place_var[k] += place_var * place_var * spread
+    belief.covariance[k] += place_var * covariance * spread
+    belief.speed_var[k] += covariance * covariance * spread
 
 
 @kernel
-def move(belief: Record) -> None:
-    """One step of each filter's motion."""
-    for k in range(FILTERS):
-        covariance, speed_var = belief.covariance[k], belief.speed_var[k]
-        place_var = belief.place_var[k] + 2 * covariance + speed_var + STEP_VAR[k]
-        # A belief that would grow wider than the domain fades towards its middle instead.
-        fade = min(WIDEST / place_var, 1.0)
-        belief.place[k] += belief.speed[k] + (1 - fade) * (0.5 - belief.place[k])
-        belief.speed[k] *= KEEP[k]
-        belief.place_var[k] = fade * place_var
-        belief.covariance[k] = fade * KEEP[k] * (covariance + speed_var)
-        belief.speed_var[k] = KEEP[k] * KEEP[k] * speed_var + PUSH_VAR[k]
+def move(belief: Belief, k: int, since_mistake: float32) -> None:
+    """One step of its motion."""
+    covariance, speed_var = belief.covariance[k], belief.speed_var[k]
+    step_var = STEP_VAR[k] + OVERDUE_VAR[k] * min(since_mistake * SCALE[k], MOST_OVERDUE)
+    place_var = belief.place_var[k] + TWO * covariance + speed_var + step_var
+    # A belief that would grow wider than the domain fades towards its middle, which is 0, instead.
+    fade = min(WIDEST / place_var, ONE)
+    belief.place[k] = fade * belief.place[k] + belief.speed[k]
+    belief.speed[k] *= KEEP[k]
+    belief.place_var[k] = fade * place_var
+    belief.covariance[k] = fade * KEEP[k] * (covariance + speed_var)
+    belief.speed_var[k] = KEEP[k] * KEEP[k] * speed_var + PUSH_VAR[k]

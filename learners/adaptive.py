@@ -1,25 +1,33 @@
 import numpy as np
+from numpy import float32, int32
 from numpy.typing import NDArray
 
-from drifbench import Bools, CompiledLearner, Floats, Ints, NotApplicable, Task, kernel
+from drifbench import UNLABELLED, Bools, CompiledLearner, Floats, Ints, NotApplicable, Task, kernel
 from drifbench.concepts import Interval, Thresholds
 
 from . import _filters as filters  # noqa: TID251
-from ._filters import FILTERS, NOISY, Record  # noqa: TID251
+from ._filters import FILTERS, HALF, NOISY, ONE, TWO, ZERO, Belief  # noqa: TID251
 from ._ranks import Ranks  # noqa: TID251
 
-PENALTY = 0.3  # the share of its weight that a voter loses by a sure and wrong forecast
-SHARE = 5e-4  # the weight that is shared out evenly after a mistake
+PENALTY = float32(0.53)  # the share of its weight that a voter loses by a sure and wrong forecast
+HARD = 0.6  # the part of a voter's loss that is for being wrong; the rest is for its squared error
+SHARE = 4.5e-4  # after a mistake, this much weight is shared out evenly, and as much again goes to the mark
+TO_COPY, FROM_COPY = 0.2, 0.11  # how far a copy's weights and the common ones then move towards each other
 PATIENCE = 8  # how far a filter's squared error on a copy may lag the vote's before it starts afresh
-TINY = 1e-10  # the least noise and the least weight: far above rounding errors, far below any real rate
 MOST_NOISE = 0.47  # at ½ a filter would learn nothing
+LEAST_WEIGHT = float32(1e-10)
 MEMORY = 1000  # steps, for the rate of mistakes
-CONSERVATIVE = FILTERS - 1  # votes in place of the slowest short runs, which the long runs cover
+MIDDLE = 0.5  # the filters measure ranks from here, which keeps more of their digits
+WEIGHT_UNIT = float32(2**24)  # votes are summed as integers, which a compiler may add in any order
 
-BOUNDARY = np.dtype([*filters.FIELDS, ("lag", float, FILTERS), ("home", float), ("mark", float)])
-VOTE = np.dtype([("weight", float, FILTERS), ("forecast", float, FILTERS), ("steps", float), ("rate", float)])
+# The last voter goes by order alone. It keeps a mark, which it moves just to each point that it gets wrong.
+BY_MARK = FILTERS - 1
+IS_MARK = (np.arange(FILTERS) == BY_MARK).astype(float32)
+
+_VOTERS = [(name, float32, FILTERS) for name in ("weight", "forecast", "lag")]
+BOUNDARY = np.dtype([*filters.FIELDS, *_VOTERS, ("home", float), ("mark", float), ("since_mistake", float)])
+COMMON = np.dtype([("weight", float32, FILTERS), ("steps", float), ("rate", float)])
 Records = NDArray[np.void]
-ONES = np.ones(FILTERS)
 
 
 class Adaptive(CompiledLearner):
@@ -27,8 +35,8 @@ class Adaptive(CompiledLearner):
 
     A boundary is a threshold, or an end of the interval. Each filter assumes one speed and one kind of
     motion, and holds a heavy-tailed belief about where the boundary is and where it is heading. A filter
-    loses weight by its errors, and starts afresh if it falls far behind. Filters see a position as its rank
-    among recent points, and one more voter goes by order alone, so the distribution matters little.
+    loses weight by its errors on a copy, and starts afresh if it falls far behind. Filters see a position as
+    its rank among recent points, and one more voter goes by order alone, so the distribution matters little.
 
     It plays thresholds and intervals, in bounded memory, and uses no randomness. No error bound is claimed.
 
@@ -42,121 +50,155 @@ class Adaptive(CompiledLearner):
     Source: assumed-density filtering; the shared weights follow Herbster and Warmuth (1998).
     """
 
+    takes_unlabelled = True
+
     def __init__(self, task: Task) -> None:
         if not isinstance(task.concepts, Thresholds | Interval):
             raise NotApplicable("it tracks only thresholds and intervals")
         self.interval = isinstance(task.concepts, Interval)
-        self.vote, self.boundaries = np.zeros(1, VOTE), np.zeros(task.d, BOUNDARY)
+        self.common, self.boundaries = np.zeros(1, COMMON), np.zeros(task.d, BOUNDARY)
         self.ranks = Ranks(1 if self.interval else task.d, task.width)
-        _begin(self.vote, self.boundaries, self.interval)
+        _begin(self.common, self.boundaries, self.interval)
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
+        if not learn:
+            ys = np.full(len(ys), UNLABELLED)
         predictions, done = np.empty(len(ys), np.bool_), 0
         while done < len(ys):
-            rows = slice(done, done + self.ranks.room)
-            copies, ranks = self.ranks.of(xs[rows], learn)
-            examples = xs[rows], copies, ranks, ys[rows]
-            _run(self.vote, self.boundaries, self.interval, *examples, learn, predictions[rows])
-            if not self.ranks.room:
-                places = self.boundaries["place"]
-                self.ranks.refit(places[None] if self.interval else places, self.vote["rate"][0])
+            rest_xs, rest_ys = xs[done:], ys[done:]
+            copies, ranks = self.ranks.of(rest_xs, rest_ys)
+            _run(
+                self.common,
+                self.boundaries,
+                self.interval,
+                rest_xs,
+                copies,
+                ranks,
+                rest_ys,
+                predictions[done:],
+            )
             done += len(ranks)
+            if self.ranks.is_due(self.mistake_rate):
+                self._refit_ranks()
         return predictions
+
+    @property
+    def mistake_rate(self) -> float:
+        return float(self.common["rate"][0])
+
+    def _refit_ranks(self) -> None:
+        places = self.boundaries["place"]
+        held = places.astype(np.float64) + MIDDLE
+        self.ranks.refit(held.reshape(1, -1) if self.interval else held, self.mistake_rate)
+        places[:] = held - MIDDLE
 
 
 @kernel
-def _begin(votes: Records, boundaries: Records, interval: bool) -> None:
-    votes[0].weight[:] = 1 / FILTERS
+def _begin(commons: Records, boundaries: Records, interval: bool) -> None:
+    commons[0].weight[:] = 1 / FILTERS
     for end in range(len(boundaries)):
         boundary = boundaries[end]
-        boundary.home = boundary.mark = (end + 1) / 3 if interval else 1 / 2
+        boundary.mark = (end + 1) / 3 if interval else 1 / 2
+        boundary.home = boundary.mark - MIDDLE
         for k in range(FILTERS):
+            boundary.weight[k] = 1 / FILTERS
             filters.start(boundary, k, boundary.home)
 
 
 @kernel
-def _dot(left: Floats, right: Floats) -> float:
-    a = b = c = d = 0.0  # four sums, which do not wait for each other; FILTERS is a multiple of four
-    for k in range(0, FILTERS, 4):
-        a, b = a + left[k] * right[k], b + left[k + 1] * right[k + 1]
-        c, d = c + left[k + 2] * right[k + 2], d + left[k + 3] * right[k + 3]
-    return a + b + c + d
+def _squared_error(forecast: float32, sign: float32) -> float32:
+    miss = HALF * (ONE - sign * forecast)
+    return miss * miss
 
 
 @kernel
-def _squared_error(forecast: float, sign: int) -> float:
-    return (1 - sign * forecast) * (1 - sign * forecast) / 4
+def _vote(
+    one: Belief, other: Belief, interval: bool, rank: float32, by_mark: float32, noise: float32
+) -> tuple[float32, float32]:
+    """The weighted mean of the forecasts P(1) − P(0), and the total weight.
+
+    It also notes each forecast, and the evidence that the label 1 would give about each boundary.
+    """
+    votes = weights = int32(0)
+    for k in range(FILTERS):
+        evidence = ONE - TWO * noise * NOISY[k]
+        filters.look(one, k, rank)
+        if interval:
+            # The label is 1 iff just one end is above the point, so to each end the other is a kind of noise.
+            filters.look(other, k, rank)
+            other.evidence[k] = -evidence * one.side[k]
+            evidence *= -other.side[k]
+        one.evidence[k] = evidence
+        one.forecast[k] = evidence * one.side[k] * (ONE - IS_MARK[k]) + by_mark * IS_MARK[k]
+        weight = one.weight[k] * WEIGHT_UNIT
+        votes, weights = int32(votes + int32(weight * one.forecast[k])), int32(weights + int32(weight))
+    return float32(votes) / float32(weights), float32(weights) / WEIGHT_UNIT
 
 
 @kernel
-def _forecast(vote: Record, one: Record, other: Record, interval: bool, rank: float) -> None:
-    """Each filter's P(1) − P(0), and the evidence that the label 1 would give it about each boundary."""
-    noise = min(vote.rate, MOST_NOISE)
-    filters.look(one, rank)
-    for k in range(FILTERS):
-        one.evidence[k] = 1 - 2 * (TINY + noise * NOISY[k])
-    if interval:
-        # The label is 1 iff just one end is above the point, so to each end the other is a kind of noise.
-        filters.look(other, rank)
-        for k in range(FILTERS):
-            other.evidence[k] = -one.evidence[k] * one.side[k]
-        for k in range(FILTERS):
-            one.evidence[k] *= -other.side[k]
-    for k in range(FILTERS):
-        vote.forecast[k] = one.evidence[k] * one.side[k]
+def _reweigh(one: Belief, k: int, sign: float32, verdict: float32, total: float32, hard: float32) -> None:
+    squared_error = _squared_error(one.forecast[k], sign)
+    loss = (hard if sign * one.forecast[k] < ZERO else ZERO) + (ONE - hard) * squared_error
+    one.weight[k] = one.weight[k] * (ONE - PENALTY * loss) * (ONE / total) + LEAST_WEIGHT
+    one.lag[k] = max(one.lag[k] + squared_error - _squared_error(verdict, sign), ZERO)
 
 
 @kernel
-def _reweigh(vote: Record, sign: int, wrong: bool) -> None:
-    # Squared error alone favours wide beliefs under jumps, and under noise mistakes alone are a poor guide.
-    hard = 0.75 - vote.rate / 2
+def _after_mistake(common: Belief, one: Belief, other: Belief) -> None:
+    one.since_mistake = 0
     for k in range(FILTERS):
-        loss = hard * (sign * vote.forecast[k] < 0) + (1 - hard) * _squared_error(vote.forecast[k], sign)
-        vote.weight[k] *= 1 - PENALTY * loss
-    gift = TINY + wrong * SHARE / FILTERS
-    rescale = (1 - FILTERS * gift) / _dot(vote.weight, ONES)
+        # A copy can go its own way, as it must if its points are of another kind, yet learns from the others.
+        ahead = one.weight[k] - common.weight[k]
+        common.weight[k] += FROM_COPY * ahead
+        one.weight[k] += SHARE / FILTERS + SHARE * IS_MARK[k] - TO_COPY * ahead
     for k in range(FILTERS):
-        vote.weight[k] = vote.weight[k] * rescale + gift
-    vote.steps += 1
-    vote.rate += (wrong - vote.rate) / min(vote.steps + 10, MEMORY)  # the first mistakes are no sign of noise
+        if one.lag[k] > PATIENCE:  # it has lost the boundary, and would take long to wander back
+            one.lag[k] = 0
+            filters.start(one, k, one.home)
+            filters.start(other, k, other.home)
 
 
 @kernel
 def _run(
-    votes: Records,
+    commons: Records,
     boundaries: Records,
     interval: bool,
     xs: Floats,
     copies: Ints,
     ranks: Floats,
     ys: Ints,
-    learn: bool,
     predictions: Bools,
 ) -> None:
-    vote = votes[0]
-    for t in range(len(ys)):
-        position, sign = xs[t, -1], 2 * ys[t] - 1
+    common = commons[0]
+    for t in range(len(ranks)):
+        position, rank = xs[t, -1], float32(ranks[t] - MIDDLE)
         one, other = boundaries[copies[t]], boundaries[copies[t] + interval]  # the same, for a threshold
-        _forecast(vote, one, other, interval, ranks[t])
         marked = (position <= one.mark) != (interval and position <= other.mark)
-        vote.forecast[CONSERVATIVE] = 2 * marked - 1
-        verdict = _dot(vote.weight, vote.forecast)
+        noise = float32(min(common.rate, MOST_NOISE))
+        verdict, total = _vote(one, other, interval, rank, float32(2 * marked - 1), noise)
         predictions[t] = verdict > 0
-        if not learn:
+        if ys[t] == UNLABELLED:
             continue
+
         if marked != ys[t]:
             nearer = one if abs(one.mark - position) <= abs(other.mark - position) else other
             nearer.mark = position if nearer.mark < position else np.nextafter(position, -np.inf)
-        for end in range(copies[t], copies[t] + interval + 1):
-            filters.update(boundaries[end], ranks[t], sign)
-            filters.move(boundaries[end])
-        wrong = predictions[t] != ys[t]
-        _reweigh(vote, sign, wrong)
+        # Squared error alone favours wide beliefs under jumps; under noise, mistakes alone say little.
+        hard = float32(max(HARD - common.rate / 2, 0))
+        sign, since_mistake = float32(2 * ys[t] - 1), float32(one.since_mistake)
         for k in range(FILTERS):
-            behind = _squared_error(vote.forecast[k], sign) - _squared_error(verdict, sign)
-            one.lag[k] = max(one.lag[k] + behind, 0.0)
-        for k in range(FILTERS if wrong else 0):
-            if one.lag[k] > PATIENCE:  # it has lost the boundary, and would take long to wander back
-                one.lag[k] = 0
-                filters.start(one, k, one.home)
-                filters.start(other, k, other.home)
+            filters.update(one, k, rank, sign)
+            filters.move(one, k, since_mistake)
+            _reweigh(one, k, sign, verdict, total, hard)
+        if interval:
+            for k in range(FILTERS):
+                filters.update(other, k, rank, sign)
+                filters.move(other, k, since_mistake)
+
+        one.since_mistake += 1
+        common.steps += 1
+        recency = 1 / min(common.steps + 10, MEMORY)  # the first mistakes are no sign of noise
+        common.rate *= 1 - recency
+        if predictions[t] != ys[t]:
+            common.rate += recency
+            _after_mistake(common, one, other)

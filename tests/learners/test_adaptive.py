@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from drifbench.adversaries.agnostic_ramp import AgnosticRamp
+from drifbench.adversaries.composite import Composite
 from drifbench.adversaries.random_drift import RandomDrift
 from drifbench.adversaries.saved_up import SavedUp
 from drifbench.adversaries.staggered_jumps import StaggeredJumps
@@ -21,7 +22,7 @@ from drifbench.learners.windowed_erm import WindowedErm
 from playing import errors, task_on, unrolled
 from scipy import integrate, stats
 
-from drifbench import NotApplicable, theory
+from drifbench import UNLABELLED, NotApplicable, theory
 from drifbench.concepts import Halfspaces, Interval, Thresholds
 
 BOTH_CLASSES = [
@@ -54,7 +55,7 @@ def test_it_reads_nothing_but_the_concept_class(adversary):
 
 
 @pytest.mark.parametrize("adversary", BOTH_CLASSES)
-def test_steps_chunks_and_idle_predictions_change_nothing(adversary):
+def test_steps_chunks_and_unlabelled_rows_change_nothing(adversary):
     concepts, stream = adversary.concepts, unrolled(adversary, 40_000)
     whole, learner, found = predictions(concepts, stream.xs, stream.ys), Adaptive(task_on(concepts)), []
     for t in range(1100):  # past several refits of the ranks
@@ -64,12 +65,17 @@ def test_steps_chunks_and_idle_predictions_change_nothing(adversary):
     for rows in np.split(np.arange(1100, 40_000), [0, 1, 948, 20_000]):
         found.extend(learner.play(stream.xs[rows], stream.ys[rows]))
     np.testing.assert_array_equal(found, whole)
+    doubled = np.column_stack((np.full(40_000, UNLABELLED), stream.ys)).ravel()
+    np.testing.assert_array_equal(
+        predictions(concepts, stream.xs.repeat(2, axis=0), doubled), whole.repeat(2)
+    )
 
 
 @pytest.mark.parametrize("point", [0.1, 0.39, 0.42, 0.95])
 @pytest.mark.parametrize(("sign", "evidence"), [(1, 1.0), (-1, 1.0), (1, 0.8), (-1, -0.3)])
 def test_an_update_has_the_moments_of_the_exact_posterior(point, sign, evidence):
     belief = np.zeros(1, filters.FIELDS)[0]
+    k = 3
     mean, variance, slope, rest = (
         0.4,
         1e-3,
@@ -97,21 +103,30 @@ def test_an_update_has_the_moments_of_the_exact_posterior(point, sign, evidence)
 
     shift = moment(1) / moment(0)
     spread = moment(2) / moment(0) - shift**2
-    filters.look(belief, point)
-    np.testing.assert_allclose(belief["side"], 1 - 2 * prior.cdf(point))
-    filters.update(belief, point, sign)
-    found = [belief[name][0] for name in ("place", "speed", "place_var", "covariance", "speed_var")]
-    expected = [mean + shift, slope * shift, spread, slope * spread, slope**2 * spread + rest]
-    np.testing.assert_allclose(found, expected, rtol=1e-6)
+    filters.look(belief, k, np.float32(point))
+    assert belief["side"][k] == pytest.approx(1 - 2 * prior.cdf(point), abs=1e-6)
+    filters.update(belief, k, np.float32(point), np.float32(sign))
+    found = [belief[name][k] for name in ("place", "speed", "place_var", "covariance", "speed_var")]
+    found[0] -= mean
+    expected = [shift, slope * shift, spread, slope * spread, slope**2 * spread + rest]
+    np.testing.assert_allclose(found, expected, rtol=5e-3)
+
+
+def fitted(ranks, draw, refits, held, mistake_rate=0.0):
+    for _ in range(refits):
+        ranks.of(draw(len(ranks.sample)), np.zeros(len(ranks.sample), np.int64))
+        ranks.refit(held, mistake_rate)
+
+
+def ranks_of(ranks, xs):
+    return ranks.of(np.array(xs, float), np.full(len(xs), UNLABELLED))[1]
 
 
 def test_the_sample_for_the_ranks_grows_while_mistakes_are_rare_and_stays_bounded():
     rng, ranks, sizes = np.random.default_rng(0), Ranks(copies=1, width=1), []
     for mistake_rate in (0.0, 0.01, 0.5):
-        for _ in range(12):
-            ranks.of(rng.random((ranks.room, 1)), True)
-            ranks.refit(np.zeros((1, 1)), mistake_rate)
-        sizes.append(ranks.room)
+        fitted(ranks, lambda count: rng.random((count, 1)), 12, np.zeros((1, 1)), mistake_rate)
+        sizes.append(len(ranks.sample))
     assert sizes == [32768, 4096, 512]
 
 
@@ -122,14 +137,21 @@ def test_a_refit_makes_ranks_uniform_and_keeps_held_places():
         copies = rng.integers(2, size=count)
         return np.stack((copies, rng.random(count) ** (1 + 9 * copies)), axis=1)
 
-    watched = np.array([[0, 0.3], [1, 1e-4], [2, 0.7]])
-    held = ranks.of(watched, False)[1][:, None]
-    for _ in range(7):
-        ranks.of(draw(ranks.room), True)
-        ranks.refit(held, 0.0)
-    np.testing.assert_allclose(held[:, 0], ranks.of(watched, False)[1])
-    copies, found = ranks.of(draw(2000), False)
-    assert all(stats.kstest(found[copies == copy], "uniform").pvalue > 1e-3 for copy in (0, 1))
+    watched = [[0, 0.3], [1, 1e-4], [2, 0.7]]
+    held = ranks_of(ranks, watched)[:, None]
+    fitted(ranks, draw, 7, held)
+    np.testing.assert_allclose(held[:, 0], ranks_of(ranks, watched))
+    xs = draw(2000)
+    assert all(
+        stats.kstest(ranks_of(ranks, xs[xs[:, 0] == copy]), "uniform").pvalue > 1e-3 for copy in (0, 1)
+    )
+
+
+def test_a_repeated_position_stands_in_the_middle_of_its_share_of_the_ranks():
+    rng, ranks = np.random.default_rng(0), Ranks(copies=1, width=1)
+    atoms = np.array([[0], [0.5], [np.nextafter(0.5, 1)], [1]])
+    fitted(ranks, lambda count: rng.choice(atoms, count, p=[0.1, 0.2, 0.3, 0.4]), 7, np.zeros((1, 1)))
+    np.testing.assert_allclose(ranks_of(ranks, atoms), [0.05, 0.2, 0.45, 0.8], atol=0.02)
 
 
 @pytest.mark.parametrize(
@@ -143,6 +165,9 @@ def test_a_refit_makes_ranks_uniform_and_keeps_held_places():
         (RandomDrift(delta=1e-4, concepts="interval"), 0.65),
         (SavedUp(delta=1e-3), 0.5),
         (StaggeredJumps(delta=1e-3), 0.82),
+        (Composite(size=0.2, keep=1, duty=1, trap=6), 0.5),  # a threshold between two nearly equal atoms
+        (Composite(size=0.2, keep=1, duty=1, trap=12, grain=1, warp=30, skew=0.15), 0.6),
+        (Composite(delta=5e-5, gamma=2.5e-5, size=0.2, keep=1, duty=1, trap=6), 0.7),  # ever new atoms
         (Theorem10(delta=1e-3), 0.3),
         (Theorem11(gamma=1e-2), 0.2),
         (Theorem12(gamma=1e-3), 0.17),
@@ -215,7 +240,7 @@ def test_it_recovers_from_degenerate_streams(concepts, positions):
 
     for ys in (np.zeros(20_000), np.ones(20_000), np.arange(5000) % 2, rng.integers(2, size=5000)):
         learner.play(points(rng.choice(positions, len(ys))), ys)
-        assert np.isfinite(learner.boundaries.view(np.float64)).all()
+        assert all(np.isfinite(learner.boundaries[name]).all() for name in learner.boundaries.dtype.names)
         assert (learner.boundaries["place_var"] > 0).all()
     values = rng.random(20_000)
     ys = (values <= 0.6) & ((values >= 0.2) | (concepts.width == 2))

@@ -30,7 +30,8 @@ Author = Literal["user", "library", "python", "tool", "drifbench", "driver"]
 NATIVE_FORMATS = (".arrow", ".feather", ".h5", ".hdf5", ".onnx", ".orc", ".parquet", ".safetensors", ".ubj")
 _SYSTEM = ("/dev/", "/proc/", "/sys/")
 SHELL_VARIABLES = {"_", "OLDPWD", "PWD", "SHLVL"}
-_TOOLS = ("/numba/", "/llvmlite/", "/linecache.py")  # what they read decides no figure
+# What these read decides no figure: compilers, tracebacks, and joblib's care of its own temporary folders.
+_TOOLS = ("/numba/", "/llvmlite/", "/linecache.py", "/joblib/disk.py", "/joblib/_memmapping_reducer.py")
 _READ_FOR_THEMSELVES = ("multiprocessing.spawn", "shutil", "subprocess", "tempfile")
 _THREAD_POOLS = ("concurrent.futures.thread", "multiprocessing.pool")
 _DRIVER = ("checks", "engine", "plan")
@@ -129,7 +130,9 @@ class Log:
             # A pool's thread may run a library's function with none of the plug-in's code beneath it.
             if author == "user" or (frame.f_globals.get("__name__") in _THREAD_POOLS and not is_ours):
                 return True
-            if author in ("driver", "tool") or (author == "library" and frame.f_code.co_name == "<module>"):
+            if author in ("driver", "tool"):
+                return False
+            if (author, frame.f_code.co_name) in (("library", "<module>"), ("python", "rmtree")):
                 return False
             frame = frame.f_back
         return False

@@ -157,7 +157,7 @@ SCRIPT = """
             pass
 
     learners = [
-        drifbench.Spec(Live, side=list(Side)), Imported, "random.py",
+        drifbench.Spec(Live, side=list(Side)), Imported, "random.py", "reads.py",
         preprocessing.StandardScaler() | linear_model.LogisticRegression(),
     ]
     adversaries = ["my files/sweep.py", "replay(path=data.csv, target=y)"]
@@ -182,11 +182,14 @@ def test_a_scripts_plug_ins_play_on_workers_and_resume_in_another_process(write,
     write("code/imported.py", "VALUE = 1" + USES.replace("Mine", "Imported"))
     write("random.py", "import helper, random\nVALUE = random.randint(1, 1)" + USES.replace("Mine", "Random"))
     write("helper.py", "")
+    write("reads.py", CONSTANT.replace("= value", "= int(open('w.txt').read())"))
+    write("w.txt", "0")
     write("data.csv", "x,y\n1,0\n2,1\n3,0\n")
     cli("new", "adversary", "my files/sweep.py")
     on_workers, inline = script("first", "1")
-    assert list(on_workers["status"].values()) == (["failed"] + ["ok"] * 4) * 2
+    assert list(on_workers["status"].values()) == (["failed"] + ["ok"] * 5) * 2
     assert 's.py", line 14, in predict\n    assert self.side is Side.HIGH' in on_workers["message"]["0"]
     assert on_workers == inline
     write("code/imported.py", "VALUE = 1 - 1" + USES.replace("Mine", "Imported"))
-    assert script("second", "2") == [[2, 0, 2, 0, 0]]  # what failed, and what was edited
+    write("w.txt", "1")
+    assert script("second", "2") == [[2, 0, 2, 0, 2, 0]]  # what failed, and what was edited

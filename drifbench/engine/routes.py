@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from drifbench.adapters import is_plain_estimator
 from drifbench.engine.handover import NOT_ASKED, Exchange
 from drifbench.model.labels import as_labels
 from drifbench.model.learner import CompiledLearner, Learner
@@ -16,6 +17,8 @@ Route = Callable[[Learner, Exchange, int], Labels]
 
 def stepwise(learner: Learner, rows: Exchange, classes: int) -> Labels:
     """By `predict` and `learn`, which cannot see ahead."""
+    if rows.plain and is_plain_estimator(learner):
+        return as_labels(learner.step_through(rows.xs, rows.ys), len(rows.ys), classes)
     predict, learn = learner.predict, learner.learn
     points, labels = zip(*rows.xs.T.tolist(), strict=True), rows.ys.tolist()
     predictions = []

@@ -242,6 +242,8 @@ class Composite(Adversary):
             words.append("mostly to and fro")
         elif style.keep > 0.75:
             words.append("mostly onwards")
+        if not 0.5 < style.lean < 2:
+            words.append(f"further {'upwards' if style.lean > 1 else 'downwards'}")
         if style.calm < 0.75:
             words.append(f"with a calm and a storm every {style.spell_steps:,.0f} steps")
         return ", ".join(words) + "."

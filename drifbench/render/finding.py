@@ -10,7 +10,12 @@ from rich.segment import Segment, Segments
 from drifbench.render.terminal import table, text
 from drifbench.render.text import figure, printable
 
-ROLES = {"found": "found by the search", "standard": "worst on standard"}
+ROLES = {
+    "found": "found by the search",
+    "standard": "worst on standard",
+    "tuned": "tuned",
+    "default": "default",
+}
 CAVEATS = {
     "short": "short: too few steps for this drift, so the start weighs too much. Raise --steps.",
     "half seen": "half seen: recorded data is the same on every seed. The search saw only its first half, "
@@ -22,14 +27,16 @@ def _measure(frame: pd.DataFrame) -> str:
     return "ratio" if frame["ratio"].notna().iloc[0] else "error"
 
 
-def _table(frame: pd.DataFrame, names: list[str], title: str) -> Iterator[RenderableType]:
-    """Each row's name is in the first column, and its other words in the last."""
+def _table(frame: pd.DataFrame, title: str) -> Iterator[RenderableType]:
+    measures = ["error", "ratio"] if frame["ratio"].notna().any() else ["error"]
     rows = []
-    for name, row in zip(names, frame.to_dict("records"), strict=True):
+    for row in frame.to_dict("records"):
         interval = "" if pd.isna(row["low"]) else f"{figure(row['low'])} to {figure(row['high'])}"
-        figures = [figure(row["error"]), figure(row["ratio"]), interval, f"{row['seeds']:,}"]
-        rows.append([name, *figures, row["flag"]])
-    yield table([f"<{title}", "error", "ratio", "95% interval", "seeds", "<"], rows)
+        if interval and pd.isna(row["ratio"]) and "ratio" in measures:
+            interval = f"error {interval}"
+        figures = [figure(row[measure]) for measure in measures]
+        rows.append([ROLES[row["role"]], *figures, interval, f"{row['seeds']:,}", row["flag"]])
+    yield table([f"<{title}", *measures, "95% interval", "seeds", "<"], rows)
     for flag in frame["flag"].unique():
         if flag in CAVEATS:
             yield text(CAVEATS[flag], "yellow")
@@ -42,7 +49,7 @@ def show_attack(frame: pd.DataFrame, learner: str, options: list[str]) -> Iterat
     yield text(f"The worst {measure} of {learner} is at least {figure(found[measure])}, on", "bold")
     yield unbroken(found["spec"])
     yield text(f"{found['description']}\n")
-    yield from _table(frame, [ROLES[role] for role in frame["role"]], "scenario")
+    yield from _table(frame, "scenario")
     for row in others:
         higher = ", which is higher than what the search found," if row["ratio"] > found["ratio"] else ""
         yield text(f"The worst on standard{higher} is {row['spec']}.")
@@ -54,8 +61,11 @@ def show_tuning(frame: pd.DataFrame) -> Iterator[RenderableType]:
     rows = frame.to_dict("records")
     yield text("The best setting found is", "bold")
     yield unbroken(rows[0]["spec"])
+    for row in rows[1:]:
+        yield text("and the default is")
+        yield unbroken(row["spec"])
     yield text("")
-    yield from _table(frame, [f"{row['role']}: {row['spec']}" for row in rows], "setting")
+    yield from _table(frame, "setting")
     if _measure(frame) == "ratio":
         for row in rows:
             if row["scenario"]:

@@ -136,8 +136,7 @@ class Attacks:
             if fault:
                 self.evaluator.note_failure(name, fault, played=True)
             elif reason and self.must_apply:
-                message = f"{self.learner.name} cannot play {pairing.scenario.entry.plugin.name}: {reason}."
-                self.evaluator.note_failure(name, f"{message} Name another adversary with -a.", played=False)
+                self.evaluator.note_refusal(name, self.learner.name, pairing.scenario, reason)
         return outcome.errors
 
     def confirm(self, settings: Sequence[Spec], seeds: range) -> dict[str, Any] | None:

@@ -78,6 +78,10 @@ class Evaluator:
         if candidate not in failure.candidates:
             failure.candidates.append(candidate)
 
+    def note_refusal(self, candidate: str, learner: str, scenario: Scenario, reason: str) -> None:
+        cause = f"{learner} cannot play {scenario.entry.plugin.name}: {reason.rstrip('.')}."
+        self.note_failure(candidate, f"{cause} Name another adversary with -a.", played=False)
+
     def give_up(self) -> NoReturn:
         """Ends a search in which nothing could be played."""
         failure = max(self.failures.values(), key=lambda one: (one.played, len(one.candidates)))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +26,13 @@ from drifbench.results import Place
 from drifbench.running import command_line, listed
 from drifbench.search import confirmation, session
 from drifbench.search.candidates import Builder, as_typed, shortened, shortest_trial, trials_for, typical
-from drifbench.search.evaluator import Evaluator, Pairing
+from drifbench.search.evaluator import Evaluator, Outcome, Pairing
 from drifbench.search.optimiser import LEAST_UNITS, Search
 from drifbench.search.progress import SearchProgress
 from drifbench.search.space import Space
 
 PLAYS_AN_AXIS = 60  # the default effort, in plays of every scenario on one seed
+TIE_BREAK = 0.01  # the weight of the mean ratio: a parameter may have no effect on the worst scenario
 COLUMNS = ["spec", "error", "ratio", "low", "high", "seeds", "scenario", "role", "flag"]
 
 
@@ -92,7 +94,9 @@ def tune(
         return pd.DataFrame(space.described())
     confirming = 2 * sum(one.steps * len(own) for one, own in zip(plan.scenarios, plan.seeds, strict=True))
     with session.searching(evaluator, budget + confirming):
-        found = Search(space, contest).best(budget / contest.unit)
+        default = space.point(plan.learners[0].defaults)
+        starts = [] if np.isnan(default).any() else [default]
+        found = Search(space, contest, starts).best(budget / contest.unit)
         if not found:
             evaluator.give_up()
         rivals = _rivals(found[0], space.unsearched(), evaluator.build)
@@ -136,17 +140,23 @@ class Tunings:
             [Pairing(one, *stream) for one in learners.values() for stream in streams]
         )
 
-        names = [repr(settings[place]) for place in learners for _ in streams]
-        for name, fault in zip(names, outcome.faults, strict=True):
-            if fault:
-                self.evaluator.note_failure(name, fault, played=True)
-        if outcome.not_applicable and all(outcome.not_applicable):
-            message = f"{names[0]} can play none of these scenarios: {outcome.not_applicable[0]}."
-            self.evaluator.note_failure(names[0], f"{message} Name others with -a.", played=False)
+        self._note_failures([repr(settings[place]) for place in learners], outcome)
         losses = np.full((len(settings), len(streams)), np.nan)
         losses[list(learners)] = outcome.errors.mean.reshape(-1, len(streams))
         losses /= [one.facts.rate or 1 for one in self.scenarios]
         return losses
+
+    def _note_failures(self, names: list[str], outcome: Outcome) -> None:
+        """Not being applicable is a failure where another setting plays, or if it holds everywhere."""
+        refused = np.array(list(map(bool, outcome.not_applicable)), np.bool_).reshape(
+            len(names), len(self.scenarios)
+        )
+        expected = ~refused.all(axis=0) | refused.all()
+        for cell, (name, (place, scenario)) in enumerate(product(names, enumerate(self.scenarios))):
+            if fault := outcome.faults[cell]:
+                self.evaluator.note_failure(name, fault, played=True)
+            elif (reason := outcome.not_applicable[cell]) and expected[place]:
+                self.evaluator.note_refusal(name, name, scenario, reason)
 
     def scores(self, losses: Floats) -> Floats:
         """As on a leaderboard, a setting must play every scenario that another plays."""
@@ -154,7 +164,7 @@ class Tunings:
         scores = np.full(len(losses), np.inf)
         complete = ~np.isnan(losses).any(axis=1)
         if losses.size and self.rated:
-            scores[complete] = losses[complete].max(axis=1)
+            scores[complete] = losses[complete].max(axis=1) + TIE_BREAK * losses[complete].mean(axis=1)
         elif losses.size:
             ranks = rankdata(losses[complete], axis=0).sum(axis=1)
             # Sums of ranks differ by halves, so the mean error only breaks ties.

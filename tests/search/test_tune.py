@@ -52,6 +52,11 @@ def test_without_a_rate_the_mean_rank_decides_and_not_the_mean_error():
     assert scores[1] < scores[0] < scores[2] == np.inf
 
 
+def test_the_mean_ratio_breaks_a_tie_in_the_worst():
+    contest = Tunings(None, [Builder().scenario(drifbench.Spec("theorem10"), None)] * 2)
+    assert contest.scores(np.array([[3, 2.0], [3, 0.5], [2.9, 2.9]])).argsort().tolist() == [2, 1, 0]
+
+
 def test_half_of_a_recording_is_kept_from_the_search(write, cli):
     write("rows.csv", "x,y\n" + "".join(f"{row},{int(row % 10 > 0)}\n" for row in range(100)))
     write("guess.py", """
@@ -75,7 +80,7 @@ def test_half_of_a_recording_is_kept_from_the_search(write, cli):
         ("windowed-erm", "nothing to search"),
         ("windowed-erm(window=50..5)", "is empty"),
         ("windowed-erm(window=-9..-1)", "will not do"),
-        ("windowed-erm(window=5..50)", "can play none of these"),
+        ("windowed-erm(window=5..50)", "cannot play sea"),
     ],
 )
 def test_bad_input_is_refused(learner, message, cli):

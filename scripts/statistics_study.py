@@ -1,121 +1,190 @@
-"""Measures how often drifbench's intervals, comparisons and gate are right.
+"""Measures how often drifbench's intervals, comparisons, rankings and gate are right.
 
 usage: python scripts/statistics_study.py [FOLDER]
 
-It plays a large pool of seeds once (about ten minutes on one core; FOLDER keeps them for the next time), and
-then gives the product's own statistics many runs' worth of them.
+It plays a pool of seeds of `smoke` once (FOLDER keeps them for the next time), and then gives the product's
+own statistics many runs' worth of them.
 """
 
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from drifbench.learners.windowed_erm import WindowedErm
 
 import drifbench
-from drifbench import Learner, Task
-from drifbench.analysis import compare, gate, leaderboard, statistics
-from drifbench.analysis.view import View
-from drifbench.model.types import Bools, Floats, Ints
-from drifbench.results import Results
+from drifbench import Bools, Floats, Ints, Learner, Results, Spec, Task
+from drifbench.analysis import gate, statistics
+from drifbench.analysis.compare import compare
+from drifbench.analysis.streams import AcrossStreams, wilcoxon
 
-POOL, SEEDS, SAMPLES, RUNS = 200, 20, 10_000, 1_000
+POOL, RUNS, SAMPLES = 200, 1_000, 10_000
+TRACKERS = ["adaptive", "exception-tracker", "windowed-erm"]
+ERROR = 0  # the place of the errors among a learner's figures
+GATE_SEEDS, DEFAULT_SEEDS = 10, 20  # those of `smoke`, and of other suites
 
 
 class Careless(Learner):
     """Windowed ERM that flips a prediction by chance. `twin` changes nothing but its random numbers."""
 
     def __init__(self, task: Task, twin: int = 0) -> None:
-        self.erm, self.rng = WindowedErm(task), task.rng
+        self.erm = WindowedErm(task)
+        self.salt = task.rng.integers(2**62, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+        self.step = 0
+
+    def flips(self, count: int) -> Bools:
+        """For the next steps, by a hash of their numbers, so that predicting changes nothing."""
+        mixed = np.arange(self.step + 1, self.step + count + 1, dtype=np.uint64) * self.salt
+        mixed = (mixed ^ (mixed >> np.uint64(32))) * self.salt
+        return mixed < 0.02 * 2.0**64
 
     def predict(self, x: tuple[float, ...]) -> int:
-        return self.erm.predict(x) ^ (self.rng.random() < 0.02)
+        return int(self.erm.predict(x) ^ self.flips(1)[0])
 
     def learn(self, x: tuple[float, ...], y: int) -> None:
         self.erm.learn(x, y)
+        self.step += 1
 
     def play(self, xs: Floats, ys: Ints) -> Bools:
-        return np.asarray(self.erm.play(xs, ys), np.bool_) ^ (self.rng.random(len(ys)) < 0.02)
+        predictions = np.asarray(self.erm.play(xs, ys), np.bool_) ^ self.flips(len(ys))
+        self.step += len(ys)
+        return predictions
 
 
-def pool(results: Results) -> Floats:
-    """The errors, by cell and seed."""
-    return results.view.error.reshape(len(results.view.cells), -1).copy()
+class Study:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.rng = folder, np.random.default_rng(0)
+        self.smoke = cache(self._smoke)
+        everyone = self.smoke("pool", (Spec(Careless, twin=[0, 1]), "constant"), POOL, only=False).view
+        figures = np.stack([everyone.error, everyone.mistakes])
+        figures = figures.reshape(2, len(everyone.scenarios), len(everyone.learners), POOL)
+        # By learner: its errors and its counts of mistakes, each by scenario and seed.
+        self.pools = dict(zip(everyone.learners["name"], np.moveaxis(figures, 2, 0), strict=True))
+        self.dead = self.pools.pop("constant")
+        self.twins = np.stack([self.pools.pop("Careless"), self.pools.pop("Careless(twin=1)")])
+        # The scored steps of a trial: an episode may have only one, and otherwise the first tenth is not.
+        steps, episode = everyone.scenarios["steps"], everyone.scenarios["episode"]
+        self.scored = (steps / episode.fillna(10 / 9)).to_numpy(np.int64)[:, None]
+
+    def _smoke(self, name: str, learners: object, seeds: int, only: bool = True) -> Results:
+        out = self.folder / name
+        return drifbench.run("smoke", learners=learners, only=only, seeds=seeds, out=out, inline=True)
+
+    def seeds(self, count: int = GATE_SEEDS) -> Ints:
+        return self.rng.choice(POOL, count, replace=False)
+
+    def twins_drawn(self, count: int = GATE_SEEDS) -> tuple[Floats, Floats, Ints]:
+        """Twins are exchangeable, so swapping them at random makes their true difference exactly 0."""
+        seeds = self.seeds(count)
+        first, second = self.twins[..., seeds]
+        swapped = self.rng.random(first[ERROR].shape) < 0.5
+        return np.where(swapped, second, first), np.where(swapped, first, second), seeds
+
+    def killed(self, figures: Floats, seeds: Ints, share: float) -> Floats:
+        """On so many of its trials, by chance, the learner predicts a constant."""
+        return np.where(self.rng.random(figures[ERROR].shape) < share, self.dead[..., seeds], figures)
+
+    def fails(self, before: Floats, after: Floats, tolerance: float = gate.TOLERANCE) -> bool:
+        """Whether one learner's figures on `smoke` fail the gate."""
+        board = self.smoke("one", "constant", GATE_SEEDS).board()
+        board.view.error, board.view.mistakes = before.reshape(2, -1)
+        baseline = gate.snapshot(board.view)
+        board.view.error, board.view.mistakes = after.reshape(2, -1)
+        return not gate.judge(board, baseline, tolerance, None)["passed"].all()
+
+    def samples(self, names: Iterable[str], count: int = GATE_SEEDS) -> Iterator[tuple[Floats, Ints]]:
+        """For each run: the figures of one of these learners, in turn, on some seeds; and those seeds."""
+        for name in islice(cycle(names), RUNS):
+            seeds = self.seeds(count)
+            yield self.pools[name][..., seeds], seeds
 
 
-def share(name: str, hits: list[bool]) -> None:
-    mean = np.mean(hits)
-    error = np.sqrt(mean * (1 - mean) / len(hits))
-    print(f"{name}: {mean:.1%} of {len(hits):,} runs (standard error {error:.1%})")
+def share(name: str, hits: Iterable[bool]) -> None:
+    counted = list(hits)
+    mean = np.mean(counted)
+    error = np.sqrt(mean * (1 - mean) / len(counted))
+    print(f"{name}: {mean:.1%} of {len(counted):,} runs (standard error {error:.1%})", flush=True)
 
 
-def coverage(folder: Path, rng: np.random.Generator) -> None:
-    """A cell's pool stands for its population: samples are drawn from it, and its mean is the truth."""
-    results = drifbench.run("standard", seeds=POOL, out=folder / "standard", inline=True)
-    groups, covered = np.arange(SAMPLES).repeat(SEEDS), []
-    for errors in pool(results):
-        found = statistics.estimate(rng.choice(errors, len(groups)), groups, SAMPLES)
-        covered.append(np.mean(np.abs(found.mean - errors.mean()) <= found.half_width()))
-    print(f"Coverage at {SEEDS} seeds, median of {len(covered)} cells: {np.median(covered):.1%}. The lowest:")
-    for cell in np.argsort(covered)[:3]:
-        print(f"  {covered[cell]:.1%} {results.board['learner'][cell]} on {results.board['scenario'][cell]}")
+def coverage(study: Study) -> None:
+    """A pool stands for its population: samples are drawn from it, and its mean is the truth."""
+    groups, covered = np.arange(SAMPLES).repeat(DEFAULT_SEEDS), {}
+    for name, pool in study.pools.items():
+        for scenario, errors in enumerate(pool[ERROR]):
+            found = statistics.estimate(study.rng.choice(errors, len(groups)), groups, SAMPLES)
+            inside = np.abs(found.mean - errors.mean()) <= found.half_width()
+            covered[f"{name} on scenario {scenario + 1}"] = inside.mean()
+    lowest = min(covered, key=covered.__getitem__)
+    median = np.median(list(covered.values()))
+    print(f"95% intervals cover {median:.1%} in the median of {len(covered)} cases, at {DEFAULT_SEEDS} seeds")
+    print(f"  The lowest: {covered[lowest]:.1%}, {lowest}")
 
 
-def passes(view: View, before: Floats, after: Floats, tolerance: float = gate.TOLERANCE) -> bool:
-    """Whether errors pass the gate, given by cell and seed in the shape of `view`."""
-    view.error = before.ravel()
-    baseline = gate.snapshot(view, board := leaderboard.by_cell(view))
-    view.error = after.ravel()
-    return bool(gate.judge(view, board, baseline, tolerance, None)["passed"].all())
+def equal_learners(study: Study) -> None:
+    view = study.smoke("two", ("constant", "majority"), DEFAULT_SEEDS).view
+
+    def called_different() -> bool:
+        first, second, _ = study.twins_drawn(DEFAULT_SEEDS)
+        view.error = np.stack([first[ERROR], second[ERROR]], axis=1).ravel()
+        return bool(compare(view, 0, 1).frame()["verdict"].isin(["better", "worse"]).any())
+
+    share("Twins are called different anywhere", (called_different() for _ in range(RUNS)))
+    share("Twins fail the gate", (study.fails(*study.twins_drawn()[:2]) for _ in range(RUNS)))
+    share("  with --tolerance 0", (study.fails(*study.twins_drawn()[:2], 0) for _ in range(RUNS)))
+    for dead in (0.03, 0.1, 0.3):
+        drawn = (study.twins_drawn() for _ in range(RUNS))
+        hits = (
+            study.fails(study.killed(a, seeds, dead), study.killed(b, seeds, dead)) for a, b, seeds in drawn
+        )
+        share(f"  if both are dead on {dead:.0%} of their trials", hits)
+    unrelated = (np.split(figures, 2, axis=-1) for figures, _ in study.samples(study.pools, 2 * GATE_SEEDS))
+    share("A learner fails against itself on other seeds", (study.fails(*halves) for halves in unrelated))
 
 
-def smoke(folder: Path, name: str, learners: object, seeds: int) -> Results:
-    return drifbench.run("smoke", learners=learners, only=True, seeds=seeds, out=folder / name, inline=True)
+def worse_learners(study: Study) -> None:
+    for dead in (0.1, 0.3):
+        drawn = (study.twins_drawn() for _ in range(RUNS))
+        hits = (study.fails(before, study.killed(after, seeds, dead)) for before, after, seeds in drawn)
+        share(f"A randomised learner that is dead on {dead:.0%} of its trials is caught", hits)
+        samples = study.samples(TRACKERS)
+        hits = (study.fails(figures, study.killed(figures, seeds, dead)) for figures, seeds in samples)
+        share("  and one of the trackers", hits)
+
+    def a_quarter_worse(figures: Floats) -> Floats:
+        errors, mistakes = figures
+        extra = study.rng.binomial(study.scored, 0.25 * errors.mean(axis=1, keepdims=True), errors.shape)
+        return np.stack([errors + extra / study.scored, mistakes + extra])
+
+    hits = (study.fails(figures, a_quarter_worse(figures)) for figures, _ in study.samples(study.pools))
+    share("A learner with 25% more mistakes is caught", hits)
 
 
-def false_alarms(folder: Path, rng: np.random.Generator) -> None:
-    """Twins are exchangeable, so swapping them at random makes their true difference exactly 0."""
-    twins = drifbench.Spec(Careless, twin=[0, 1])
-    errors = pool(smoke(folder, "twins", twins, 5 * POOL)).reshape(-1, 2, 5 * POOL)
-    both, one = smoke(folder, "both", twins, SEEDS).view, smoke(folder, "one", Careless, SEEDS).view
-    hits: dict[str, list[bool]] = {}
-    for _ in range(RUNS):
-        drawn = rng.permuted(errors[:, :, rng.choice(5 * POOL, SEEDS, replace=False)], axis=1)
-        both.error = drawn.ravel()
-        for name, hit in {
-            "Twins called different anywhere": compare.compare(both, 0, 1)["verdict"]
-            .isin(["better", "worse"])
-            .any(),
-            "Twins fail the gate": not passes(one, drawn[:, 0], drawn[:, 1]),
-            "Twins fail the gate with --tolerance 0": not passes(one, drawn[:, 0], drawn[:, 1], 0),
-        }.items():
-            hits.setdefault(name, []).append(bool(hit))
-    for name, found in hits.items():
-        share(name, found)
+def across_streams(rng: np.random.Generator) -> None:
+    """Streams differ widely in how hard they are, and each learner's figure varies by chance around that."""
 
+    def figures(streams: int, learners: int) -> Floats:
+        return rng.uniform(0.02, 0.4, (streams, 1)) * rng.lognormal(0, 0.2, (streams, learners))
 
-def power(folder: Path, rng: np.random.Generator) -> None:
-    """One learner of `smoke` makes extra mistakes at random, which raise its errors by a quarter."""
-    view = drifbench.run("smoke", out=folder / "smoke", inline=True).view
-    results = drifbench.run("smoke", seeds=POOL, out=folder / "smoke-pool", inline=True)
-    errors, board, seeds = pool(results), results.board, int(view.cells["seeds"].max())
-    # The scored steps of a trial: an episode may have only one, and otherwise the first tenth is not.
-    episode = results.view.scenarios["episode"].astype(float).to_numpy()[board["s"]]
-    scored = (board["steps"].to_numpy() / np.where(np.isnan(episode), 10 / 9, episode)).astype(int)[:, None]
-    caught, anywhere = [], []
-    for run in range(RUNS):
-        before = errors[:, rng.choice(POOL, seeds, replace=False)]
-        extra = rng.binomial(scored, 0.25 * errors.mean(axis=1, keepdims=True), before.shape) / scored
-        victim = (board["l"] == run % len(view.learners)).to_numpy()[:, None]
-        caught.append(not passes(view, before, before + victim * extra))
-        fresh = errors[:, rng.choice(POOL, seeds, replace=False)]
-        anywhere.append(not passes(view, before, np.where(victim, 1.25 * fresh, before)))
-    share("A learner 25% worse is caught", caught)
-    share("A learner 25% worse is caught on unrelated streams, where pairing is no help", anywhere)
+    for streams, learners in ((12, 3), (12, 6), (30, 10)):
+        tests = [AcrossStreams(pd.DataFrame(figures(streams, learners))) for _ in range(RUNS)]
+        name = f"{learners} equal learners on {streams} streams"
+        share(f"Friedman's test rejects {name}", (test.friedman_p <= statistics.LEVEL for test in tests))
+        share("  and Wilcoxon-Holm then tells any two apart", (test.beats.any() for test in tests))
+    p_values = (wilcoxon(np.subtract(*figures(12, 2).T)).p_value for _ in range(RUNS))
+    share(
+        "compare tells two equal learners apart across 12 streams", (p <= statistics.LEVEL for p in p_values)
+    )
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for study in (false_alarms, power, coverage):
-            study(Path(sys.argv[1] if sys.argv[1:] else scratch), np.random.default_rng(0))
+        pooled = Study(Path(sys.argv[1] if sys.argv[1:] else scratch))
+        worse_learners(pooled)
+        equal_learners(pooled)
+        coverage(pooled)
+    across_streams(np.random.default_rng(0))

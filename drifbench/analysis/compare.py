@@ -115,7 +115,7 @@ def _estimate(table: pd.DataFrame) -> Estimate:
 
 
 def _larger(table: pd.DataFrame) -> Floats:
-    return np.maximum(table["loss"].abs(), (table["loss"] - table["mean"]).abs()).to_numpy()
+    return np.asarray(np.maximum(table["loss"].abs(), (table["loss"] - table["mean"]).abs()), np.float64)
 
 
 def _unsound(table: pd.DataFrame) -> "pd.Series[bool]":
@@ -125,7 +125,11 @@ def _unsound(table: pd.DataFrame) -> "pd.Series[bool]":
 
 def _summary_row(rows: pd.DataFrame, name: str, **figures: object) -> pd.DataFrame:
     partly_refused = (rows["refused"] & (rows["seeds"] > 0)).any()
-    faults = {"failed": rows["failed"].any(), "stale": rows["stale"].any(), "refused": partly_refused}
+    faults: dict[str, object] = {
+        "failed": rows["failed"].any(),
+        "stale": rows["stale"].any(),
+        "refused": partly_refused,
+    }
     faults |= dict.fromkeys(["missing", "other_seeds", "apart", "short"], False)
     return pd.DataFrame([{"scenario": name, "title": name, **faults, **figures}])
 

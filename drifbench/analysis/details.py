@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from drifbench.model.types import Floats
 def curves(view: View, column: str, pairings: Iterable[int]) -> dict[int, Floats]:
     """The mean over seeds of a column of curves, by pairing. One that has no such curve is left out."""
     wanted = np.isin(view.pairing, list(pairings)) & ~np.isnan(view.error)
-    totals: dict[int, Floats] = {}
+    totals: dict[int, Any] = {}
     counts: dict[int, Floats] = {}
     for trials, table in view.stored([column]) if wanted.any() else ():
         stored = table[column].combine_chunks()

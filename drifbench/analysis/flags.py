@@ -1,14 +1,14 @@
 """Flags: the words that say why a row of a table needs care."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 
-def flagged(table: pd.DataFrame, flags: Mapping[str, ArrayLike]) -> pd.DataFrame:
-    """Adds `flags`, the names of those that hold in each row, and `flag`, the same as text for output."""
+def flagged(table: pd.DataFrame, flags: Mapping[str, Any]) -> pd.DataFrame:
+    """Given whether each flag holds in each row, adds their set as `flags`, and as text for output `flag`."""
     codes = np.zeros(len(table), np.int64)
     for bit, holds in enumerate(flags.values()):
         codes |= np.asarray(holds, np.int64) << bit

@@ -28,6 +28,7 @@ def snapshot(view: View) -> Baseline:
         pairing=(played.cumsum() - 1)[view.pairing[kept]],
         seed=view.seed[kept],
         error=view.error[kept],
+        mistakes=view.mistakes[kept],
         learners=list(map(subject, view.selection.learners)),
         scenarios=list({one.name: one for one in map(subject, view.selection.scenarios)}.values()),
     )
@@ -100,14 +101,15 @@ def _beside_baseline(table: pd.DataFrame, match: Match, tolerance: float) -> pd.
     pairing, trials = match.pairing[wanted], match.wanted[baseline.pairing]
     row = wanted.searchsorted(baseline.pairing[trials])
     now = view.at(pairing[row], baseline.seed[trials], view.error)
+    more_mistakes = view.at(pairing[row], baseline.seed[trials], view.mistakes) - baseline.mistakes[trials]
     keys = baseline.pairings.iloc[wanted].reset_index(drop=True)
     rises = regression.rises(
-        regression.Trials(row, baseline.error[trials], now),
+        regression.Trials(row, baseline.error[trials], now, more_mistakes),
         learner=pd.factorize(keys["learner"])[0],
         exact=view.pairings["exact"].reindex(pairing, fill_value=False).to_numpy(),
         tolerance=tolerance,
     )
-    lost = zip(wanted, rises["lost"], strict=True)
+    lost = zip(wanted.tolist(), rises["lost"], strict=True)
     rises["difference"] = [match.difference(place) if is_lost else "" for place, is_lost in lost]
 
     found = rises[pairing >= 0].set_axis(pairing[pairing >= 0])

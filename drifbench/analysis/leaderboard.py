@@ -12,7 +12,7 @@ from drifbench.analysis.criterion import Criterion
 from drifbench.analysis.flags import flagged
 from drifbench.analysis.streams import AcrossStreams
 from drifbench.analysis.view import View
-from drifbench.model.types import Floats
+from drifbench.model.types import Bools, Floats
 
 OF_STREAM = ["bayes_error", "measured_gamma", "measured_delta"]
 COLUMNS = [
@@ -184,7 +184,11 @@ class Board:
         streams, everyone = self.streams, np.unique(rows["learner_number"])
         complete = np.isin(everyone, streams.losses.columns)
         rank, untested = np.full(len(everyone), np.nan), np.zeros(len(everyone), np.bool_)
-        rank[complete], untested[complete] = streams.ranking()
+        if rows["scenario_number"].nunique() > 1:
+            rank[complete], untested[complete] = streams.ranking()
+        else:  # then its own ranking, by tests over seeds, says more
+            rank = rows["rank"].to_numpy(np.float64, na_value=np.nan)
+            untested = np.array(["untested" in flags for flags in rows["flags"]])
         table = _summary(rows, rank, untested).assign(
             mean_rank=streams.mean_rank,
             streams=rows["seed_name"].nunique(),
@@ -247,7 +251,7 @@ def apart_from(reserved: list[str], names: list[str]) -> list[str]:
     return heads
 
 
-def _summary(rows: pd.DataFrame, rank: Floats, untested: Any) -> pd.DataFrame:
+def _summary(rows: pd.DataFrame, rank: Floats, untested: Bools) -> pd.DataFrame:
     """What every overall ranking says of each learner in these rows, in the order of their numbers."""
     each, count = rows.groupby("learner_number"), rows["scenario_number"].nunique()
     sums = each[["refused", "failed", "missing", "stale", "other_seeds", "reference"]].sum()
@@ -262,5 +266,5 @@ def _summary(rows: pd.DataFrame, rank: Floats, untested: Any) -> pd.DataFrame:
         "untested": untested,
     }
     table = each[["learner", "title"]].first()
-    table = table.assign(rank=pd.array(rank, "Int64"), scenarios=each["value"].count(), out_of=count)
-    return flagged(table, flags)
+    table = table.assign(rank=rank, scenarios=each["value"].count(), out_of=count)
+    return flagged(table.astype({"rank": "Int64"}), flags)

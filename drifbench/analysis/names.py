@@ -8,7 +8,7 @@ from typing import Generic, Protocol
 
 from drifbench.analysis.history import Record
 from drifbench.errors import InputError, suggest
-from drifbench.plan.spec import PREVIOUS, Spec, literal, parse, settings, write
+from drifbench.plan.spec import PREVIOUS, Spec, canonical, literal, parse, settings
 from drifbench.record import LearnerRecord, PluginRecord, Value, Written, as_value
 
 _DOTTED_CLASS = re.compile(r"(?<![\w./'\"-])([a-z_]\w*\.)(?:\w+\.)*(?=[A-Z]\w*(?:\(|$))")
@@ -61,13 +61,6 @@ class Findable(Protocol):
     def plugin(self) -> str: ...
     @property
     def parameters(self) -> Mapping[str, Value]: ...
-
-
-def canonical(name: str, parameters: Mapping[str, Value]) -> str:
-    first = {"d": 0, "gamma": 1, "delta": 2}
-    return write(
-        name, {key: parameters[key] for key in sorted(parameters, key=lambda k: (first.get(k, 3), k))}
-    )
 
 
 def name_of(given: object) -> str:

@@ -7,8 +7,8 @@ from drifbench import theory
 from drifbench.analysis import statistics
 from drifbench.analysis.flags import flagged
 from drifbench.analysis.leaderboard import Board
-from drifbench.analysis.names import canonical
 from drifbench.errors import InputError
+from drifbench.plan.spec import canonical
 from drifbench.record import ScenarioRecord, Value, Written
 
 COLUMNS = ["family", "learner", "exponent", "low", "high", "optimal", "points"]

@@ -28,6 +28,7 @@ class Trials(NamedTuple):
     row: Ints
     before: Floats
     now: Floats  # NaN if it is not there
+    more_mistakes: Floats  # now than before, as a plain count; NaN if that is not known
 
 
 def rises(trials: Trials, learner: Ints, exact: Bools, tolerance: float) -> pd.DataFrame:
@@ -39,11 +40,10 @@ def rises(trials: Trials, learner: Ints, exact: Bools, tolerance: float) -> pd.D
     lost = rise.seeds < before.seeds
     was_exact = ~(before.standard_error > 1e-12 * np.abs(before.mean))
     rise = rise.as_one(exact & was_exact)
-    broke, mended = _broken_and_mended(trials, count, tolerance)
     on_its_own = statistics.holm(rise.p_value(), ROW_LEVEL)
     throughout = _rose_throughout(rise, np.fmax(np.abs(before.mean), np.abs(now.mean)), learner, tolerance)
-    distance = np.sqrt(2 * np.bincount(learner, broke)) - np.sqrt(2 * np.bincount(learner, mended))
-    breaks = (distance >= BROKEN_DISTANCE)[learner] & (broke > 0)
+    # Twice, since a dead trial may do a little better where a constant guess is good, and offset the rest.
+    broke = [_broken(trials, learner, max(far, tolerance)) for far in (FAR, 2 * FAR)]
     return pd.DataFrame(
         {
             "baseline": before.mean,
@@ -54,7 +54,7 @@ def rises(trials: Trials, learner: Ints, exact: Bools, tolerance: float) -> pd.D
             "lost": lost,
             "on_its_own": on_its_own,
             "throughout": throughout[learner],
-            "broke": np.where(breaks, broke, 0),
+            "broke": np.max(broke, axis=0),
         }
     )
 
@@ -68,17 +68,21 @@ def _rose_throughout(rise: Estimate, larger: Floats, learner: Ints, tolerance: f
     return statistics.holm(share.p_value(), LEARNER_LEVEL) & (share.mean > tolerance / (1 + tolerance))
 
 
-def _broken_and_mended(trials: Trials, count: int, tolerance: float) -> tuple[Floats, Floats]:
-    """By row, how many trials rose far beyond the rest, and how many fell so.
+def _broken(trials: Trials, learner: Ints, share: float) -> Floats:
+    """By row, how many trials rose by this share and far beyond the rest, if its learner has too many such.
 
-    A few ruined trials widen a t-test's interval as much as they move its mean, so it cannot see them.
-    Swapping before and now swaps the two counts, so for equal learners neither is likelier.
+    A few ruined trials widen a t-test's interval as much as they move its mean, so it cannot see them. Here
+    they are set against the trials that fell so far. For equal learners, neither kind is likelier.
     """
-    change = trials.now - trials.before
-    usual_change = pd.Series(np.abs(change)).groupby(trials.row).transform("median")
-    usual_error = (
-        pd.Series(np.abs(np.minimum(trials.now, trials.before))).groupby(trials.row).transform("median")
-    )
-    limit = np.maximum(UNUSUAL * usual_change, max(FAR, tolerance) * usual_error).to_numpy()
-    broke, mended = (np.bincount(trials.row, moved, count) for moved in (change > limit, -change > limit))
-    return broke.astype(np.float64), mended.astype(np.float64)
+
+    def usual(values: Floats) -> Floats:
+        return pd.Series(np.abs(values)).groupby(trials.row).transform("median").to_numpy()
+
+    change, level = trials.now - trials.before, usual(np.minimum(trials.now, trials.before))
+    far = np.abs(change) > np.maximum(UNUSUAL * usual(change), share * level)
+    # Where steps are weighted, one chance mistake can multiply an error. Then the count of them stays put.
+    by_chance = np.sign(change) * trials.more_mistakes <= UNUSUAL * usual(trials.more_mistakes)
+    broke = np.bincount(trials.row, far & ~by_chance & (change > 0), len(learner))
+    mended = np.bincount(trials.row, far & ~by_chance & (change < 0), len(learner))
+    distance = np.sqrt(2 * np.bincount(learner, broke)) - np.sqrt(2 * np.bincount(learner, mended))
+    return np.where(distance[learner] >= BROKEN_DISTANCE, broke, 0.0)

@@ -126,7 +126,7 @@ def ranks(errors: Floats, exact: Bools | None = None) -> Ranking:
     untested = by_means | by_means.T | (difference.seeds < 2)
     np.fill_diagonal(untested, False)
     beaten_by = ((behind & significant) | by_means).sum(axis=1)
-    return Ranking(in_order_of(means, 1 + beaten_by), untested.any(axis=1))
+    return Ranking(in_order_of(means, 1 + beaten_by), untested.sum(axis=1) > 0)
 
 
 def in_order_of(means: Floats, rank: Ints) -> Ints:

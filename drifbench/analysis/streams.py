@@ -86,9 +86,9 @@ class AcrossStreams:
     def ranking(self) -> Ranking:
         """1 plus the number that beat each; or, with too few streams for a test, the order of mean ranks."""
         if self.testable:
-            rank = in_order_of(self.mean_rank.to_numpy(), 1 + self.beats.sum(axis=0))
+            rank = in_order_of(np.asarray(self.mean_rank, np.float64), 1 + self.beats.sum(axis=0))
         else:
-            rank = self.mean_rank.rank(method="min").to_numpy(np.int64)
+            rank = np.asarray(self.mean_rank.rank(method="min"), np.int64)
         return Ranking(rank, np.full(self.learners, self.learners > 1 and not self.testable))
 
     def alike(self) -> list[list[int]]:

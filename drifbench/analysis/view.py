@@ -59,15 +59,14 @@ class View:
 
     def _read(self) -> dict[str, NDArray[Any]]:
         numbers: dict[str, dict[str, int]] = {}
-        for number, pairing in enumerate(self.selection.pairings):
-            asked = pairing.asked
+        for number, asked in enumerate(one.asked for one in self.selection.pairings):
             numbers.setdefault(asked.scenario_fingerprint, {})[asked.learner_fingerprint] = number
         kinds = _KEYS | _FIGURES
         pieces: dict[str, list[NDArray[Any]]] = {name: [np.empty(0, kind)] for name, kind in kinds.items()}
         for part in self.store.parts(list(_FIGURES)):
             pairing = self._pairings_of(part, numbers)
             rows = np.flatnonzero(pairing >= 0)
-            found = {
+            found: dict[str, NDArray[Any]] = {
                 "pairing": pairing[rows],
                 "seed": part.seed[rows],
                 "source": rows + sum(self._part_sizes),
@@ -159,6 +158,10 @@ class View:
         for values in found.values():
             values[np.isnan(self.error)] = np.nan
         return found | {"error": self.error}
+
+    @cached_property
+    def mistakes(self) -> Floats:
+        return self.figures(["mistakes"])["mistakes"]
 
     def estimate(self, values: Floats) -> statistics.Estimate:
         """Each pairing's mean of a value for each trial. Copies of a trial count as one."""

@@ -15,7 +15,7 @@ from drifbench.render import wide, wording
 from drifbench.render.formats import captioned
 from drifbench.render.terminal import key_line, rest, table, text, used_columns
 from drifbench.render.text import counted, figure
-from drifbench.render.wording import leads, rank_marks
+from drifbench.render.wording import each_row, leads, rank_marks
 
 MOST_TABLES = 8  # with more scenarios than this, each gets one line, and only a few a table
 MOST_LINES = 40
@@ -31,7 +31,9 @@ def show(board: Board, width: int, scenarios: bool = True, full: bool = False) -
     # Where learners mostly play different scenarios, as in `paper`, a matrix would be nearly blank.
     ragged = abridged and 2 * len(rows) < count * len(board.view.learners)
     for _, ranking in board.overall.groupby(["concepts", "setting"], sort=False):
-        yield from _overall(board, ranking, most, ragged)
+        repeats_its_scenario = scenarios and ranking["streams"].notna().all() and ranking["out_of"].max() == 1
+        if not repeats_its_scenario:
+            yield from _overall(board, ranking, most, ragged)
     if board.overall.empty and not scenarios:
         yield text(wording.why_no_ranking(board))
 
@@ -80,7 +82,7 @@ def _overall(board: Board, ranking: pd.DataFrame, most: int, ragged: bool) -> It
     elsewhere = ranking["flags"].map(lambda flags: ragged and flags - {"reference"} == {"not run on all"})
     listed = ranking[~elsewhere]
     rows: list[list[str | Text]] = []
-    for mark, row in zip(rank_marks(listed), listed[:most].itertuples(), strict=False):
+    for mark, row in zip(rank_marks(listed), each_row(listed[:most]), strict=False):
         problems = text(wording.problems(row), "yellow")
         if by_mean_rank:
             rows.append([mark, _name(row), wording.fixed(row.mean_rank, 2), problems])
@@ -110,13 +112,13 @@ def _scenario(board: Board, rows: pd.DataFrame, most: int) -> Iterator[Renderabl
     yield text(" · ".join(facts))
     worded = wording.numbers(rows, board.criterion)
     lines: list[list[str | Text]] = []
-    for mark, row in zip(rank_marks(rows), rows[:most].itertuples(), strict=False):
+    for mark, row in zip(rank_marks(rows), each_row(rows[:most]), strict=False):
         interval = f"{worded(row.low)} to {worded(row.high)}" if pd.notna(row.low) else ""
         ratio = figure(row.ratio) if board.criterion.has_rates else ""
         lines.append([mark, _name(row), worded(row.value), interval, ratio, _note(board, row, seeds)])
     yield used_columns(["# ", "<learner", board.criterion.name, "95% interval", "ratio", "<"], lines)
     yield from rest(len(rows), most, "learner")
-    for row in rows[rows["refused"]][:most].itertuples():
+    for row in each_row(rows[rows["refused"]][:most]):
         yield text(f"{row.title}: {row.not_applicable}", "dim")
     yield ""
 
@@ -150,7 +152,7 @@ def _ratios(board: Board, rows: pd.DataFrame, width: int) -> Iterator[Renderable
     yield key_line(key)
     lines = []
     for _, on_scenario in shown.groupby("scenario_number"):
-        first, ratios = on_scenario.iloc[0], {row.learner: _ratio(row) for row in on_scenario.itertuples()}
+        first, ratios = on_scenario.iloc[0], {row.learner: _ratio(row) for row in each_row(on_scenario)}
         name = text(first["scenario_title"]) + text(" short" if first["short"] else "", "yellow")
         limit = text(_brief(first["floor"] / first["rate"]) + " ", "dim")
         lines.append([name, limit, *(ratios.get(learner, "") for learner in letters)])
@@ -185,8 +187,9 @@ def _legend(board: Board, detailed: pd.DataFrame, scenarios: bool) -> Iterator[s
     marked = rows[rows["rate"].notna() & (rows["rank"] == 1)] if scenarios else rows[:0]
     if "untested" not in seen(board.overall) | seen(detailed) | seen(marked):
         flags -= {"untested"}
-    yield from (line for flag, line in wording.FLAGS.items() if flag in flags)
     random = rows[~rows["exact"] & (rows["seeds"] > 0)]
-    if "untested" in flags and len(random) and random["seeds"].max() < FEW_SEEDS:
-        yield "Raise --seeds to test it."
+    for flag, line in wording.FLAGS.items():
+        if flag in flags:
+            few_seeds = flag == "untested" and len(random) and random["seeds"].max() < FEW_SEEDS
+            yield f"{line} Raise --seeds to test it." if few_seeds else line
     yield wording.hidden_seeds(board.view)

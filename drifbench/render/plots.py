@@ -1,6 +1,6 @@
 """The report's figures of rates, speeds and adversaries. render/report.py chooses what each is given."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from drifbench.render import canvas
 from drifbench.render.canvas import INK, MOST_NAMED, Cast, Entries, Grid, Looks, plain
 from drifbench.render.rates import expected
+from drifbench.render.wording import each_row
 
 if TYPE_CHECKING:
     from drifbench.sketch import Sketch
@@ -59,14 +60,14 @@ def _fitted_lines(axes: Axes, points: pd.DataFrame, fits: pd.DataFrame, cast: Ca
 def speed(table: pd.DataFrame, looks: Looks, measure: str) -> Figure:
     """The measure against speed, with a panel for each group of scenarios."""
     groups, cast = dict(iter(table.groupby("group", sort=False))), Cast(table["learner"], looks)
-    dots = {"markersize": 7, "linestyle": ""}
+    dots: dict[str, Any] = {"markersize": 7, "linestyle": ""}
     grid = Grid(len(groups), height=2.4, legend=cast.entries(**dots))
     values = table["value"]
     scale = "log" if values.min() > 0 and values.max() > 5 * values.min() else "linear"
     for axes, (name, group) in zip(grid.panels, groups.items(), strict=True):
         axes.set(xscale="log", yscale=scale)
-        for row in group[group["learner"].isin(cast.drawn)].itertuples():
-            style = cast.style(str(row.learner))
+        for row in each_row(group[group["learner"].isin(cast.drawn)]):
+            style = cast.style(row.learner)
             axes.plot([row.speed], [row.value], **style | dots | {"marker": style["marker"] or "o"})
         axes.margins(0.12)
         canvas.title(axes, name)

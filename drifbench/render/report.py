@@ -74,7 +74,7 @@ class Report:
         streams = self.board.streams
         if not (2 <= streams.learners <= MOST_LEARNERS and streams.streams >= 2):
             return {}
-        looks = [self.looks[self.view.selection.learners[number].name] for number in streams.losses]
+        looks = [self.looks[self.view.selection.learners[number].name] for number in streams.mean_rank.index]
         return {"ranks": standings.critical_differences(streams, looks, self.board.criterion.name)}
 
     def _rates(self, against: str, name: str) -> dict[str, Figure]:

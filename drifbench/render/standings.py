@@ -13,6 +13,7 @@ from drifbench.analysis.streams import AcrossStreams
 from drifbench.render import wording
 from drifbench.render.canvas import CHARACTER, INK, MUTED, Look, Looks, plain
 from drifbench.render.text import figure
+from drifbench.render.wording import each_row
 
 _HEAT = LinearSegmentedColormap.from_list("heat", ["#79b0d8", "#f6f6f4", "#ee9260"])
 _ROW = 0.23  # inches, as all lengths here
@@ -28,7 +29,7 @@ def _shaded(rows: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
     words = [
         wording.absence(row)
         or (figure(row.ratio, 2) if has_rate else wording.fixed(row.value, places[row.scenario]))
-        for row, has_rate in zip(rows.itertuples(), rated, strict=True)
+        for row, has_rate in zip(each_row(rows), rated, strict=True)
     ]
     labels = rows["scenario_title"].map(lambda title: plain(title, 56))
     if rated.any():
@@ -59,9 +60,9 @@ def heat_map(rows: pd.DataFrame, looks: Looks, criterion: Criterion) -> Figure:
     axes = drawn.add_axes((left / width, 0.05 / height, inner_width / width, inner_height / height))
 
     axes.pcolormesh(shades, cmap=_HEAT, vmin=0, vmax=1, edgecolor="white", linewidth=1)
-    for y, x, row in zip(ys, xs, rows.itertuples(), strict=True):
+    for y, x, row in zip(ys, xs, each_row(rows), strict=True):
         font = {"size": 8.5 if column > 0.6 else 7, "weight": "bold" if wording.leads(row) else "normal"}
-        axes.text(x + 0.5, y + 0.54, str(row.words), font, ha="center", va="center")
+        axes.text(x + 0.5, y + 0.54, row.words, font, ha="center", va="center")
     axes.set_yticks(np.arange(len(names)) + 0.5, names, color=INK)
     slant: dict[str, Any] = {} if flat else {"rotation": 40, "ha": "left", "rotation_mode": "anchor"}
     axes.tick_params(labeltop=True, labelbottom=False)

@@ -4,16 +4,14 @@ import math
 import re
 from typing import Any
 
+from drifbench.errors import counted as counted
+
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: object) -> str:
     """Users' text, without the characters by which it could steer a terminal."""
     return _CONTROLS.sub(lambda match: " " if match[0] == "\t" else ascii(match[0])[1:-1], str(text))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def figure(value: Any, digits: int = 3) -> str:

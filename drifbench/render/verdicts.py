@@ -15,6 +15,7 @@ from drifbench.render import wording
 from drifbench.render.formats import Number, as_markdown
 from drifbench.render.terminal import rest, table, text
 from drifbench.render.text import counted, figure
+from drifbench.render.wording import each_row
 
 MOST_LINES, MOST_SUMMARY = 40, 200
 GATE_CAPTION = "baseline, error: the mean error before and now. change: its rise, as a share of the baseline."
@@ -86,14 +87,14 @@ def comparison_caption(criterion: Criterion) -> str:
 def comparison(found: Comparison, first: str, second: str, full: bool) -> Iterator[RenderableType]:
     each, criterion = found.scenarios, found.criterion
     most = len(each) if full else MOST_LINES
-    gaps = pd.Series([abs(row.difference) / _larger(row) for row in each.itertuples()], each.index)
+    gaps = pd.Series([abs(row.difference) / _larger(row) for row in each_row(each)], each.index)
     shown = each.loc[gaps.fillna(0).nlargest(most).index.sort_values()]
-    rows = [_compared(row, criterion) for row in shown.itertuples()]
-    rows += [_compared(row, criterion, "bold") for row in found.overall.itertuples()]
+    rows = [_compared(row, criterion) for row in each_row(shown)]
+    rows += [_compared(row, criterion, "bold") for row in each_row(found.overall)]
     yield text(first, "bold") + text(" against ", "not bold") + text(second, "bold")
     yield table(["<scenario", criterion.name, "95%", "<verdict"], rows, gap=1)
     yield from rest(len(each), most, "closer scenario")
-    conclusions = " ".join(_conclusion(row, first, second) for row in found.overall.itertuples())
+    conclusions = " ".join(_conclusion(row, first, second) for row in each_row(found.overall))
     tally = _tally(each["verdict"].where(each["seeds"] > 0, "not compared"))
     yield text(f"\n{conclusions} By scenario: {tally}.")
     share = ", as a share of the larger" if criterion.has_rates else ""
@@ -132,8 +133,8 @@ def gate(frame: pd.DataFrame, tolerance: float, full: bool) -> Iterator[Renderab
     most = len(notable) if full else MOST_LINES
     for learner, group in notable[:most].groupby("learner", sort=False):
         rows: list[list[str | Text]] = [
-            [str(row.scenario), _evidence(row), text(row.verdict, _STYLES.get(str(row.verdict), "red"))]
-            for row in group.itertuples()
+            [row.scenario, _evidence(row), text(row.verdict, _STYLES.get(row.verdict, "red"))]
+            for row in each_row(group)
         ]
         yield text(learner, "bold")
         yield table(["<scenario", "error", "verdict"], rows, gap=1)

@@ -12,6 +12,7 @@ from drifbench.analysis.leaderboard import Board
 from drifbench.render import wording
 from drifbench.render.formats import CAPTION, Number, captioned
 from drifbench.render.terminal import key_line, rest, table, text
+from drifbench.render.wording import each_row
 
 _UNTESTED = "†: the order is untested, and by the figures alone."
 _BAYES = "Bayes rule"
@@ -37,7 +38,7 @@ def _bayes_column(board: Board) -> "pd.Series[float] | None":
 
 
 def _lead_is_untested(rows: pd.DataFrame) -> bool:
-    return any(wording.leads(row) and "untested" in row.flags for row in rows.itertuples())
+    return any(wording.leads(row) and "untested" in row.flags for row in each_row(rows))
 
 
 def _scenario_rows(board: Board, rows: pd.DataFrame, spread: bool) -> pd.DataFrame:
@@ -46,7 +47,7 @@ def _scenario_rows(board: Board, rows: pd.DataFrame, spread: bool) -> pd.DataFra
     bayes, lines = _bayes_column(board), []
     for number, on_scenario in rows.groupby("scenario_number"):
         places = wording.decimals(on_scenario["value"][on_scenario["sound"]], board.criterion)
-        entries = {row.learner: _entry(row, places, spread) for row in on_scenario.itertuples()}
+        entries = {row.learner: _entry(row, places, spread) for row in each_row(on_scenario)}
         title = on_scenario["scenario_title"].iloc[0]
         line = [
             f"{title} †" if _lead_is_untested(on_scenario) else title,
@@ -66,7 +67,8 @@ def for_a_paper(board: Board) -> pd.DataFrame:
         return captioned(frame, _caption(board, ranks=False))
     ranks = mean_ranks.reindex(board.learner_order)
     last = ["mean rank", *(Number(wording.fixed(rank, 2), bold=rank == ranks.min()) for rank in ranks)]
-    frame.loc[len(frame)] = last + [Number("")] * (frame.shape[1] - len(last))
+    last += [Number("")] * (frame.shape[1] - len(last))
+    frame = pd.DataFrame([*frame.to_numpy().tolist(), last], columns=frame.columns, dtype=object)
     return captioned(frame, _caption(board, ranks=True), summary_rows=1)
 
 

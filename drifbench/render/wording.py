@@ -1,7 +1,7 @@
 """What every table of results says in the same words: ranks, figures, flags and captions."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -36,6 +36,11 @@ _SETTINGS = {
 # What stands in place of a figure that must not be read as one.
 _ABSENCES = {"not applicable": "n/a", "failed": "failed", "stale": "stale", "other seeds": "not run"}
 _MOST_DECIMALS = 6
+
+
+def each_row(table: pd.DataFrame) -> Iterable[Any]:
+    """Its rows, with the columns as attributes."""
+    return table.itertuples()
 
 
 def rank_marks(rows: pd.DataFrame) -> list[str]:
@@ -116,10 +121,10 @@ def p_value(p: float) -> str:
 
 def tests_across(streams: AcrossStreams) -> str:
     """What the tests behind a ranking by mean rank found."""
-    if streams.learners < 2:
+    if streams.learners < 2 or streams.streams < 2:
         return ""
     test = "Wilcoxon's test" if streams.learners == 2 else "Friedman's test"
-    found = f"{test} that all do alike: {p_value(streams.friedman_p)}. " if streams.streams > 1 else ""
+    found = f"{test} that all do alike: {p_value(streams.friedman_p)}. "
     if not streams.testable:
         needed = f"{streams.streams_needed} streams"
         return f"{found}Telling {streams.learners} learners apart across streams takes at least {needed}."

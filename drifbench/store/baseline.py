@@ -41,6 +41,7 @@ class Baseline(NamedTuple):
     pairing: Ints  # for each trial, in order
     seed: Ints
     error: Floats
+    mistakes: Floats  # NaN where they were not saved
     learners: list[Subject]  # both may be empty, as in a baseline of the first release
     scenarios: list[Subject]
 
@@ -51,14 +52,13 @@ def _listed(key: str, lines: Iterable[str]) -> str:
 
 def _text(baseline: Baseline) -> str:
     edges = baseline.pairing.searchsorted(np.arange(len(baseline.pairings) + 1)).tolist()
-    seeds, errors = (
-        baseline.seed.tolist(),
-        [float(f"{error:.{DIGITS}g}") for error in baseline.error.tolist()],
-    )
-    results = (
-        json.dumps({**keys, "seeds": seeds[first:end], "errors": errors[first:end]})
-        for keys, (first, end) in zip(baseline.pairings.to_dict("records"), pairwise(edges), strict=True)
-    )
+    results = []
+    for keys, (first, end) in zip(baseline.pairings.to_dict("records"), pairwise(edges), strict=True):
+        errors = [float(f"{error:.{DIGITS}g}") for error in baseline.error[first:end].tolist()]
+        row = {**keys, "seeds": baseline.seed[first:end].tolist(), "errors": errors}
+        if np.isfinite(mistakes := baseline.mistakes[first:end]).all():
+            row["mistakes"] = mistakes.astype(np.int64).tolist()
+        results.append(json.dumps(row))
     sections = [
         f'"{MARK}": {FORMAT}',
         _listed("results", results),
@@ -107,16 +107,21 @@ def _decoded(stored: dict[str, Any]) -> Baseline:
     rows = stored["results"]
     counts = [len(row["seeds"]) for row in rows]
     keys = [(str(row["scenario"]), int(row["steps"]), str(row["learner"])) for row in rows]
+    mistakes = [row.get("mistakes", [np.nan] * len(row["seeds"])) for row in rows]
     baseline = Baseline(
         pairings=pd.DataFrame(keys, columns=KEYS),
         pairing=np.arange(len(rows)).repeat(counts),
         seed=np.fromiter(chain.from_iterable(row["seeds"] for row in rows), np.int64),
         error=np.fromiter(chain.from_iterable(row["errors"] for row in rows), np.float64),
+        mistakes=np.fromiter(chain.from_iterable(mistakes), np.float64),
         learners=list(map(_subject, stored.get("learners", ()))),
         scenarios=list(map(_subject, stored.get("scenarios", ()))),
     )
-    whole = counts == [len(row["errors"]) for row in rows] and np.isfinite(baseline.error).all()
-    if not (whole and min(counts) > 0) or baseline.pairings.duplicated().any():
+    whole = counts == [len(row["errors"]) for row in rows] == list(map(len, mistakes))
+    if (
+        not (whole and min(counts) > 0 and np.isfinite(baseline.error).all())
+        or baseline.pairings.duplicated().any()
+    ):
         raise ValueError("its rows are incomplete or repeated")
     return baseline
 

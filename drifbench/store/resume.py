@@ -102,12 +102,13 @@ def outstanding(store: ResultStore, asked: PlanRecord) -> Outstanding:
 
 
 def _standing_refusals(run: RunRecord, places: _Places, trials: _Trials) -> list[Refusal]:
-    """A learner may refuse only some seeds, so a refusal stands if all of that run's are asked again."""
+    """A user's learner may have refused by chance, so its refusal stands for the seeds that it met."""
     standing = []
     for refusal in run.not_applicable:
         scenario, learner = int(places.scenarios[refusal.scenario]), int(places.learners[refusal.learner])
         if trials.player[scenario, learner] >= 0:
             then, now = run.assignments[refusal.scenario], trials.asked.assignments[scenario]
-            if now.first_seed <= then.first_seed and then.end_seed <= now.end_seed:
+            met_them = then.first_seed <= now.first_seed and now.end_seed <= then.end_seed
+            if met_them or run.learners[refusal.learner].built_in:
                 standing.append(Refusal(scenario, learner, refusal.reason))
     return standing

@@ -136,12 +136,24 @@ def test_how_often_a_learner_with_dead_trials_fails(dead_before, dead_now, least
             np.where(rng.random(100) < dead, 0.3, rng.normal(0.05, 0.005, 100))
             for dead in (dead_before, dead_now)
         )
-        found = regression.rises(regression.Trials(row, before, now), learner, exact, 0.1)
+        found = regression.rises(
+            regression.Trials(row, before, now, 9000 * (now - before)), learner, exact, 0.1
+        )
         large = found["rise"] > 0.1 * found["baseline"]
         return (large & (found["on_its_own"] | found["throughout"] | (found["broke"] > 0))).any()
 
     slack = 2 * np.sqrt(0.01 * 0.99 / runs)
     assert least - slack <= np.mean([fails() for _ in range(runs)]) <= most + slack
+
+
+def test_one_heavily_weighted_mistake_ruins_no_trial():
+    before, now = np.full(100, 0.01), np.tile([0.07] + [0.01] * 9, 10)
+    chance = np.random.default_rng(4).normal(0, 20, 100)
+    for more_mistakes, broken in ((chance, 0), (chance + 9000 * (now - before), 10)):
+        trials = regression.Trials(np.arange(10).repeat(10), before, now, more_mistakes)
+        assert (
+            regression.rises(trials, np.zeros(10, np.int64), np.zeros(10, bool), 0.1)["broke"].sum() == broken
+        )
 
 
 def test_few_seeds_cannot_excuse_a_large_rise():

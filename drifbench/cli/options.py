@@ -27,7 +27,6 @@ Format = Annotated[Formats, Option(case_sensitive=False, help="How to print the 
 Folders = Annotated[
     list[Path] | None, Argument(metavar="[DIR]...", help="Results folders, which merge. [default: results]")
 ]
-All = Annotated[bool, Option("--all", help="Take every run's scenarios, not just the latest run's.")]
 Full = Annotated[bool, Option("--full", help="Print every row, however many there are.")]
 Learners = Annotated[
     list[str] | None,

@@ -95,7 +95,8 @@ class _Game:
         return np.concatenate([chunk.xs for chunk in chunks]), np.concatenate([chunk.ys for chunk in chunks])
 
     def build(self, seed: int = 0) -> Learner:
-        return self.learner.build(self.source, self.scenario.task(self.source, f"check {seed}"))
+        task = self.scenario.task(self.source, f"check {seed}")
+        return self.learner.build(self.scenario, self.source, task)
 
     def stepwise(self, xs: Floats, ys: Labels, seed: int = 0) -> Labels:
         with repeatable(f"check {seed}") as entropy:

@@ -89,6 +89,7 @@ def _describe(name: str) -> None:
     from drifbench.plan.plugins import find_any
     from drifbench.plan.spec import parse
     from drifbench.plan.sweep import signature_of
+    from drifbench.protocols import PROTOCOLS
 
     for kind, plugin in find_any(parse(name).what, Path()):
         secho(printable(f"{plugin.name} ({kind})\n"), bold=True)
@@ -101,3 +102,5 @@ def _describe(name: str) -> None:
         width = max((len(setting) for setting, _ in described), default=0)
         for setting, allowed in described:
             print(printable(f"  {setting:{width}}  {allowed}".rstrip()))
+        if kind == "adversary":
+            print(f"\nAny scenario also takes {', '.join(f'{name}=' for name in PROTOCOLS)} and label=.")

@@ -1,4 +1,4 @@
-"""What stands in for the concept class of recorded data."""
+"""What stands in for the concept class of recorded data, and of the field's streams."""
 
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -19,7 +19,7 @@ class Unknown(ConceptClass):
         return self.features
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise NotApplicable("it needs a concept class, and recorded data has none")
+        raise NotApplicable("it needs a concept class, and this stream has none")
 
     d = parameters = property(_refuse)
     cells = label = disagreement = window = oriented_window = _refuse

@@ -52,11 +52,11 @@ class Contestant:
             }
         return NamedTask.of(name, concepts=source.concepts, **self._told)
 
-    def build(self, source: Source, task: Task) -> Learner:
-        """This learner, for a task on this source."""
+    def build(self, scenario: "Contestant", source: Source, task: Task) -> Learner:
+        """This learner, for a task on a source of this scenario."""
         if not self.is_reference:
             return self.entry.learner(task)
-        if task.delay != 1 or task.reveal != 1:
+        if scenario.protocols:
             raise NotApplicable("no optimal learner is known where labels come late, or never")
         return source.reference(task)
 
@@ -84,7 +84,7 @@ class Feed:
         return any(protocol.random for protocol in self.scenario.protocols)
 
     def open(self) -> Stream:
-        """Gets ready for one pass of `chunks`."""
+        """Gets ready for one pass of `chunks`. Unless they are kept, each pass has a new `stream`."""
         if self.kept is not None:
             return self.stream
         scenario, self.in_source = self.scenario, True
@@ -124,7 +124,7 @@ class Feed:
         """After `open`."""
         name, source = learner_name(self.name, learner.seed_name), self.stream.source
         task = self.scenario.task(source, name)
-        return Seat(name, task, partial(learner.build, source, task))
+        return Seat(name, task, partial(learner.build, self.scenario, source, task))
 
 
 class Seat(NamedTuple):

@@ -22,7 +22,7 @@ class Exchange(NamedTuple):
     """
 
     xs: Floats
-    ys: Ints  # or UNLABELLED
+    ys: Ints  # the label that is handed over with the row, or UNLABELLED
     answers: Labels  # the true label of a row that is asked, else NOT_ASKED; never shown to the learner
     plain: bool  # whether every row is both asked and labelled
 

@@ -14,14 +14,14 @@ from drifbench.engine.contestant import Contestant, Feed
 from drifbench.engine.faults import Fault
 from drifbench.engine.guards.referee import Referee
 from drifbench.engine.heartbeat import Heartbeat
-from drifbench.engine.trial import Score, Scoring, Turns
+from drifbench.engine.trial import Scoring, Turns
 from drifbench.errors import RunError
 from drifbench.measures.error import Curves
 from drifbench.model.source import Chunk
 from drifbench.model.types import Floats, Ints
 from drifbench.plan.entry import active
 from drifbench.plan.reads import Read, drain
-from drifbench.plan.rows import CURVES, FIGURES, Ragged, Rows
+from drifbench.plan.rows import CURVES, FIGURES, Ragged, Rows, figures_of
 
 __all__ = ["Batch", "Contestant", "Job", "Player"]
 
@@ -107,7 +107,8 @@ class Player:
         else:
             score, used_entropy = self.referees[learner].play(feed, seat, self._reported(feed))
         deterministic = not (feed.varies_by_seed or used_entropy or seat.task.has_drawn)
-        return _Row(_figures(score, deterministic), score.curves)
+        figures = figures_of(score.mistakes, score.seconds, score.bound, deterministic, score.measures)
+        return _Row(figures, score.curves)
 
     def _load(self, scenario_number: int, learner_number: int) -> None:
         with self.heartbeat.paused():  # an import may be slow, and is no part of the trial
@@ -131,11 +132,6 @@ class Player:
         if self.heartbeat.timed_out:
             return faults.of_timeout(self.heartbeat.timeout or 0, error, by_adversary)
         return faults.of_error(error, by_adversary)
-
-
-def _figures(score: Score, deterministic: bool) -> tuple[float, ...]:
-    """In the order of FIGURES."""
-    return score.mistakes, score.seconds, score.bound or math.nan, deterministic, *score.measures.values()
 
 
 def _as_rows(trials: Ints, rows: list[_Row], found: dict[int, Fault]) -> Rows:

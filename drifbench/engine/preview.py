@@ -40,7 +40,8 @@ def _applicable(one: Scenario, learner: Contestant) -> bool:
     """Only a built-in is asked: a plug-in's constructor is run by workers alone."""
     try:
         if learner.trusted:
-            learner.build(one.source, Contestant(one.entry).task(one.source, ""))
+            scenario = Contestant(one.entry)
+            learner.build(scenario, one.source, scenario.task(one.source, ""))
     except Exception as error:  # any other would be a trial that runs, and fails
         return not isinstance(error, NotApplicable)
     return True

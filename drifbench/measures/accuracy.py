@@ -2,9 +2,11 @@ from drifbench.model.measure import Ending, Measure
 
 
 class Accuracy(Measure):
-    """Prequential accuracy: each step is predicted before its label is learned."""
+    """The share of all steps that were predicted rightly.
 
-    meaning = "the share of all steps that were predicted rightly"
+    Prequential accuracy: each step is predicted before its label is learned.
+    """
+
     better = "higher"
 
     def value(self, ending: Ending) -> float:

@@ -4,9 +4,11 @@ from drifbench.model.types import Labels
 
 
 class BayesError(Measure):
-    """Counted on the trial's own steps, so it varies a little by seed. Recorded data has none."""
+    """The share of all steps that the best possible predictor gets wrong.
 
-    meaning = "the share of all steps that the best possible predictor gets wrong"
+    Counted on the trial's own steps, so it varies a little by seed. Recorded data has none.
+    """
+
     better = None
 
     mistakes = 0.0

@@ -18,12 +18,13 @@ class Curves(NamedTuple):
 
 
 class Error(Measure):
-    """The weighted mistakes, less those of the best predictor if that is known, over the scored steps.
+    """Mistakes a step, beyond those of the best possible predictor where that is known.
+
+    The weighted mistakes, less those of the best predictor if that is known, over the scored steps.
 
     This is the figure that rates and floors are about. It also keeps its course over time, in `curves`.
     """
 
-    meaning = "mistakes a step, beyond those of the best possible predictor where that is known"
     better = "lower"
 
     curves: Curves

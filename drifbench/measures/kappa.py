@@ -4,9 +4,11 @@ from drifbench.model.measure import Ending, Measure
 
 
 class Kappa(Measure):
-    """Cohen's kappa. The baseline guesses, but names each class as often as the learner did."""
+    """Accuracy over all steps, where guessing is 0 and no mistake is 1.
 
-    meaning = "accuracy over all steps, where guessing is 0 and no mistake is 1"
+    Cohen's kappa. The baseline guesses, but names each class as often as the learner did.
+    """
+
     better = "higher"
 
     def value(self, ending: Ending) -> float:

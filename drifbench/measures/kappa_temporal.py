@@ -4,9 +4,11 @@ from drifbench.model.types import Labels
 
 
 class KappaTemporal(Measure):
-    """The baseline predicts the label of the step before, and at first class 0, as in MOA."""
+    """Accuracy over all steps, where repeating the previous label is 0 and no mistake is 1.
 
-    meaning = "accuracy over all steps, where repeating the previous label is 0 and no mistake is 1"
+    The baseline predicts the label of the step before, and at first class 0, as in MOA.
+    """
+
     better = "higher"
 
     previous = 0

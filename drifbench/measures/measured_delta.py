@@ -3,9 +3,11 @@ from drifbench.model.measure import Ending, Measure
 
 
 class MeasuredDelta(Measure):
-    """Recorded data has none."""
+    """A step's mean drift of the target: the share of points whose best label changes.
 
-    meaning = "a step's mean drift of the target: the share of points whose best label changes"
+    Recorded data has none.
+    """
+
     better = None
 
     def value(self, ending: Ending) -> float:

@@ -3,9 +3,11 @@ from drifbench.model.measure import Ending, Measure
 
 
 class MeasuredGamma(Measure):
-    """Recorded data has none."""
+    """A step's mean drift of the distribution, in L1 distance.
 
-    meaning = "a step's mean drift of the distribution, in L1 distance"
+    Recorded data has none.
+    """
+
     better = None
 
     def value(self, ending: Ending) -> float:

@@ -20,12 +20,13 @@ _counted: dict[type, bool] = {}  # by type, since isinstance with abstract class
 
 
 class Memory(Measure):
-    """The sizes of all the objects that the learner holds, each counted once.
+    """The learner's bytes at the end of the trial.
+
+    The sizes of all the objects that the learner holds, each counted once.
 
     Memory that Python cannot see, as in native code, counts if the object's `__sizeof__` reports it.
     """
 
-    meaning = "the learner's bytes at the end of the trial"
     better = "lower"
 
     def value(self, ending: Ending) -> float:

@@ -47,14 +47,19 @@ class Ending(NamedTuple):
 class Measure(ABC):
     """Made anew for each trial. It sees every chunk with its predictions, and then gives its value.
 
-    A measure that needs only the counts by class need not define `add`.
+    A measure that needs only the counts by class need not define `add`. The first line of its docstring says
+    what its figure is, for tables' captions; unlike code, it can be reworded without outdating stored trials.
     """
 
     meaning: ClassVar[str]
-    """What its figure is, in a few plain words for a table's caption."""
 
     better: ClassVar[Literal["lower", "higher"] | None]
     """None if it describes the stream, and so cannot rank learners."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        sentence = (cls.__doc__ or cls.__name__).splitlines()[0].rstrip(".")
+        cls.meaning = sentence[0].lower() + sentence[1:]
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream

@@ -16,13 +16,15 @@ class Protocol(ABC):
     """Changes when labels are due. It changes no point, and every step is still scored.
 
     Its file's name is a parameter that any scenario takes. The constructor has one annotated argument, of
-    that name, whose default is the value at which the protocol does nothing.
+    that name, whose default is the value at which the protocol does nothing. Several protocols apply in the
+    alphabetical order of their names, each to the times that the one before gave.
 
     Attributes:
         lag: by how many steps it holds a label back, on average.
         share: the share of labels that it lets through.
 
-    The scenario's rate follows from those two (`theory.rate`), and learners are told them.
+    Set whichever applies: the scenario's rate follows from them (`theory.rate`), and learners are told them
+    as `task.delay` and `task.reveal`.
     """
 
     lag: float = 0
@@ -37,6 +39,7 @@ class Protocol(ABC):
 
         A label that is due at step s is learned just before step s is predicted. Steps count from 0, so
         without any protocol the label of step t is due at t + 1. It can only be made later, or NEVER.
+        Steps count on through episodes, and a label that is due after its own episode never arrives.
         """
 
 

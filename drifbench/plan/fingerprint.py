@@ -34,7 +34,7 @@ CORE = (
     "plan/protocols.py",
 )
 # These decide figures too, but a new one changes none that is stored. A protocol counts where it is used.
-MEASURES = "measures/[!_]*.py"
+MEASURE_FILES = "measures/[!_]*.py"
 # These count only for the plug-ins that import them, as the shipped learners and adversaries do.
 _ON_DEMAND = ("datasets", "tables")
 

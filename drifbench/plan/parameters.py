@@ -39,10 +39,17 @@ class Signature:
     """
 
     def __init__(
-        self, name: str, cls: type, takes_task: bool, checked: bool, supplied: Collection[str] = ()
+        self,
+        name: str,
+        cls: type,
+        takes_task: bool,
+        checked: bool,
+        supplied: Collection[str] = (),
+        also_takes: Collection[str] = (),
     ) -> None:
         self.name = name
         self.supplied = supplied  # each trial fills these in, unless they are given
+        self.also_takes = also_takes  # names that a spec may hold beside the parameters, for suggestions
         self.parameters: dict[str, Parameter] = {}
         self._adapters: dict[str, TypeAdapter[Any]] = {}
         try:
@@ -64,7 +71,8 @@ class Signature:
         """The given values, each converted to its parameter's type but for those that are not yet built."""
         for key in given:
             if key not in self.parameters and not self.open:
-                raise InputError(f"{self.name} has no parameter {key}. {suggest(key, self.parameters)}")
+                known = [*self.parameters, *self.also_takes]
+                raise InputError(f"{self.name} has no parameter {key}. {suggest(key, known)}")
         for key, parameter in self.parameters.items():
             if parameter.default is REQUIRED and key not in given and key not in self.supplied:
                 raise InputError(f"{self.name} needs a value for {key}: write {self.name}({key}=…).")

@@ -203,7 +203,7 @@ class _Maker:
         """
         number, first = self.numbers.setdefault(one.fingerprint, (len(listed), entry))
         if entry.label and first.label not in (None, entry.label):
-            entry.repeated = True
+            entry.repeated = True  # which puts its label into its fingerprint, so that it counts as new
             return self.number(one, entry, listed)
         first.label = first.label or entry.label
         return number

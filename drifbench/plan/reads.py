@@ -12,7 +12,7 @@ from drifbench.plan import fingerprint
 
 # ruff: noqa: PTH100, PTH109, PTH110 (this may run at every step, and pathlib is slow)
 
-Kind = Literal[
+ReadKind = Literal[
     "file",  # opened for reading
     "named",  # a file that was handed to native code, which may read it or write it
     "exists",  # asked after, but not opened
@@ -38,7 +38,7 @@ _DRIVER = ("checks", "engine", "plan")
 
 
 class Read(NamedTuple):
-    kind: Kind
+    kind: ReadKind
     name: str  # a relative path is from the working folder
 
 
@@ -53,14 +53,14 @@ class Log:
         self.words: set[str] = set()  # the strings in its source
         self.unreported: list[Read] = []
         self._folder = os.getcwd()
-        self._seen: set[tuple[Kind, str]] = set()
+        self._seen: set[tuple[ReadKind, str]] = set()
         self._overwritten: set[str] = set()  # it wrote these before looking, so they cannot be inputs
         self._appended: set[str] = set()
 
-    def add(self, kind: Kind, name: str) -> None:
+    def add(self, kind: ReadKind, name: str) -> None:
         self._add(kind, name, name)
 
-    def _add(self, kind: Kind, identity: str, name: str) -> None:
+    def _add(self, kind: ReadKind, identity: str, name: str) -> None:
         if (kind, identity) not in self._seen:
             self._seen.add((kind, identity))
             self.unreported.append(Read(kind, name))
@@ -72,7 +72,7 @@ class Log:
         _history.setdefault(self.owner, {}).update(dict.fromkeys(taken))
         return taken
 
-    def looked_at(self, kind: Kind, name: str, frame: FrameType | None) -> None:
+    def looked_at(self, kind: ReadKind, name: str, frame: FrameType | None) -> None:
         path = os.path.abspath(name)
         if (kind, path) in self._seen or path in self._overwritten or not self._counts(path, frame):
             return
@@ -93,7 +93,7 @@ class Log:
         else:
             self._overwritten.add(path)
 
-    def read_variable(self, kind: Kind, name: str, frame: FrameType | None) -> None:
+    def read_variable(self, kind: ReadKind, name: str, frame: FrameType | None) -> None:
         """A library's reading counts only if the plug-in names the variable: many copy the whole lot."""
         if (kind, name) in self._seen or name in SHELL_VARIABLES:
             return

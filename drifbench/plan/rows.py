@@ -1,6 +1,7 @@
 """Finished trials, in the form in which the engine hands them to the store."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple, Self
 
@@ -16,6 +17,13 @@ SCENARIO, LEARNER, SEED = range(3)  # a trial is these three numbers; the first 
 # `deterministic` is 1 if neither the stream nor the learner drew randomness, so every seed gives this row.
 FIGURES = ("mistakes", "seconds", "bound", "deterministic", *MEASURES)
 CURVES = Curves._fields
+
+
+def figures_of(
+    mistakes: int, seconds: float, bound: float | None, deterministic: bool, measures: Mapping[str, float]
+) -> tuple[float, ...]:
+    """One trial's FIGURES. `measures` are in the order of MEASURES."""
+    return mistakes, seconds, math.nan if bound is None else bound, deterministic, *measures.values()
 
 
 class Ragged(NamedTuple):

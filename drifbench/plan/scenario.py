@@ -67,7 +67,7 @@ def scenario(entry: Entry, steps: int | None) -> Scenario:
             if not isinstance(source, Source):
                 raise ValueError("an adversary must be a subclass of drifbench.Adversary")
             source.check_attributes()
-            _show_drift(entry, source)
+            _put_drift_in_name(entry, source)
             steps = source.scenario_steps(steps)
             if steps > MOST_STEPS:
                 raise ValueError(
@@ -80,8 +80,8 @@ def scenario(entry: Entry, steps: int | None) -> Scenario:
         raise InputError(f"{entry.spec:.200}: {cause}") from None
 
 
-def _show_drift(entry: Entry, source: Source) -> None:
-    """An adversary's name shows d and the drift even at their defaults."""
+def _put_drift_in_name(entry: Entry, source: Source) -> None:
+    """An adversary's name, from which its seeds come, has d and the drift even at their defaults."""
     if source.budget == "unknown":
         return
     for key, value in (

@@ -23,6 +23,7 @@ from drifbench.plan.parameters import Signature
 from drifbench.plan.plugins import Plugin, blame
 from drifbench.plan.reads import NATIVE_FORMATS, Read
 from drifbench.plan.spec import PREVIOUS, Range, Spec, as_spec, settings
+from drifbench.protocols import PROTOCOLS
 
 MOST_LABEL = 200
 
@@ -60,6 +61,7 @@ def signature_of(plugin: Plugin, kind: Kind | None) -> Signature:
             takes_task=ours and kind == "learner",
             checked=ours,
             supplied=adapters.supplied(cls),
+            also_takes=("label", *PROTOCOLS) if kind == "adversary" else ("label",),
         )
 
 

@@ -57,7 +57,7 @@ class Version:
         return f"{code} {origin}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The driver's environment does not travel."""
+        """A worker needs only the digest, as that of code without inputs. The environment must not travel."""
         return Version, (self.digest,)
 
     def note(self, reads: Iterable[Read]) -> None:
@@ -142,7 +142,7 @@ def core_digest() -> str:
 
 def core_version() -> Version:
     """Of drifbench itself. Its measures count as its inputs, so that a new one outdates nothing."""
-    files = fingerprint.our_files([fingerprint.MEASURES])
+    files = fingerprint.our_files([fingerprint.MEASURE_FILES])
     return Version(
         fingerprint.core(), reads=[Read("code", f"{path.parent.name}/{path.name}") for path in files]
     )

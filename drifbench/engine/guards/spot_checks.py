@@ -57,7 +57,11 @@ class SpotChecks:
                     raise self._objection(rows, done)
                 done, expected = end, None
 
-        while (cut := max(self.next_check - self.rows_done, done + (expected is not None))) < count:
+        while True:
+            first_unchecked = done if expected is None else done + 1
+            cut = max(self.next_check - self.rows_done, first_unchecked)
+            if cut >= count:
+                break
             play_up_to(cut)
             with self.aside():
                 cut += _likely_mistake(

@@ -23,7 +23,7 @@ from drifbench.errors import InputError, RunError
 if TYPE_CHECKING:
     from drifbench.engine.schedule import Schedule
 
-OLDEST_RAY = (2, 58)
+OLDEST_RAY = (2, 55)  # 2.52 binds to every interface, whatever it is told
 MOST_WORKERS_A_CPU = 16  # each holds some 200 MB
 # A socket's path has 103 bytes on macOS. Ray takes up to 68 of them, and our own folder's name 13.
 LONGEST_TEMPORARY_PATH = 22
@@ -134,8 +134,7 @@ class LocalRay:
         self._closing.close()
 
     def _stop_head(self) -> None:
+        kill_descendants(self._head.pid)
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._head.pid, signal.SIGSTOP)  # so that it starts nothing more meanwhile
-            kill_descendants(self._head.pid)
             os.killpg(self._head.pid, signal.SIGKILL)
         self._head.communicate()

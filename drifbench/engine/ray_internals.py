@@ -19,6 +19,7 @@ from drifbench.engine.environment import variables_set
 from drifbench.engine.signals import reinstall
 
 _DRIVER_SETTINGS = {
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",  # or Ray 2.55 warns of a change to come
     "RAY_gcs_server_port_wait_time_s": "2",  # tries to reach the head, of which it would make 20
     # So many seconds after losing the head, Ray aborts the whole process, be it a notebook.
     "RAY_gcs_rpc_server_reconnect_timeout_s": "100000000",

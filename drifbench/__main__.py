@@ -1,5 +1,6 @@
 """The entry point of the `drifbench` command."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -21,6 +22,8 @@ def main() -> None:
     if plays and not HASH_SEED.items() <= os.environ.items() and _is_the_whole_program():
         # Workers have this seed, and Python takes it only as it starts.
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | HASH_SEED)
+
+    gc.set_threshold(50_000)  # at Python's 700, a fifth of the start-up goes to scanning new modules
 
     from drifbench import cli
 

@@ -1,5 +1,7 @@
 """The Ray actor. It plays nothing itself, but watches over the processes that do."""
 
+import gc
+
 import ray
 from numba.core.registry import cpu_target
 
@@ -16,6 +18,7 @@ MOST_PROCESSES = 3  # kept warm, of which one plays; each may hold a large libra
 def warm_up() -> None:
     """Has numba load its tables here, once, rather than in each process that is forked from here."""
     cpu_target.target_context.refresh()
+    gc.freeze()  # or each of those would scan, and so copy, all that has been imported
 
 
 class Actor:

@@ -4,10 +4,12 @@ It starts Ray while the driver is still importing and planning, and prints the a
 input closes, as it does even if the driver is killed outright, it ends Ray and removes the folder.
 """
 
+import gc
 import logging
 import os
 import shutil
 import signal
+import socket
 import sys
 import threading
 from contextlib import suppress
@@ -38,12 +40,12 @@ def _end_with_the_driver(folder: str) -> None:
     _end(folder)
 
 
-def _start_ray(folder: str, workers: int) -> str:
+def _start_ray(folder: str, workers: int, dead_port: int) -> str:
     import ray
 
     from drifbench.engine import ray_internals
 
-    ray_internals.strip_head()
+    ray_internals.strip_head(dead_port)
     cpus = ray_internals.usable_cpus()
     context = ray.init(
         address="local",
@@ -62,10 +64,12 @@ def _start_ray(folder: str, workers: int) -> str:
 def main(folder: str, workers: int) -> None:
     watcher = threading.Thread(target=_end_with_the_driver, args=[folder])
     watcher.start()
-    with os.fdopen(os.dup(1), "w") as to_driver:
+    gc.disable()  # this process does little but import
+    with os.fdopen(os.dup(1), "w") as to_driver, socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
         os.dup2(2, 1)  # Ray's processes must not hold the driver's pipe open
         try:
-            address = _start_ray(folder, workers)
+            address = _start_ray(folder, workers, dead_port=reserved.getsockname()[1])
         except Exception as error:
             print(f"{type(error).__name__}: {error}", file=sys.stderr, flush=True)
             to_driver.close()

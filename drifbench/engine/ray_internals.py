@@ -11,9 +11,10 @@ import signal
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
 from pathlib import Path
+from typing import Any
 
 import ray
-from ray._private import node, ray_constants, utils, worker
+from ray._private import node, ray_constants, services, utils, worker
 
 from drifbench.engine.environment import variables_set
 from drifbench.engine.signals import reinstall
@@ -49,13 +50,33 @@ def usable_cpus() -> int:
     return max(1, min(allowed, int(utils.get_num_cpus(override_docker_cpu_warning=True))))
 
 
-def strip_head() -> None:
-    """Leaves out the parts of a head that a private Ray must not have, or has no use for."""
+def strip_head(dead_port: int) -> None:
+    """Leaves out what a private Ray must not have, or has no use for. Nothing may listen on `dead_port`."""
     # The API server calls cloud providers' metadata addresses, even without a dashboard or usage statistics.
     node.Node.start_api_server = _do_nothing  # type: ignore[method-assign]
     # These serve only autoscaling and logs, and each takes a second of CPU to start.
     node.Node.start_monitor = _do_nothing  # type: ignore[method-assign]
     node.Node.start_log_monitor = _do_nothing  # type: ignore[method-assign]
+    start_process = services.start_ray_process
+
+    def start_without_agents(command: list[str], kind: str, **options: Any) -> Any:
+        if kind == ray_constants.PROCESS_TYPE_RAYLET:
+            command = [*command, *_flags_for_no_agents(dead_port)]  # of two values, it takes the last
+        return start_process(command, kind, **options)
+
+    services.start_ray_process = start_without_agents  # type: ignore[assignment]
+
+
+def _flags_for_no_agents(dead_port: int) -> Iterator[str]:
+    """The raylet's two agents serve only metrics and runtime environments, and hold up its start by a second.
+
+    It insists on running something for each, and ends that by closing its input. It waits for an agent to
+    report a port unless it is told one.
+    """
+    for agent in ("dashboard_agent", "runtime_env_agent"):
+        yield f"--{agent}_command=cat"
+    for service in ("metrics_agent", "metrics_export", "runtime_env_agent", "dashboard_agent_listen"):
+        yield f"--{service}_port={dead_port}"
 
 
 def on_loopback() -> AbstractContextManager[None]:

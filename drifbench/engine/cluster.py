@@ -89,8 +89,11 @@ class Cluster:
                 ray.get(agent.ask.remote(0), timeout=addresses.CONNECT_TIMEOUT)
                 ray.kill(agent)
 
-    def close(self) -> None:
-        self._closing.close()
+    def close(self, actors: list[Any]) -> None:
+        with self._closing, suppress(ConnectionError):
+            if ray.is_initialized() and (not self._watched or addresses.answers(self._watched)):
+                for actor in actors:
+                    ray.kill(actor)
 
 
 def _new_agent() -> Any:

@@ -32,4 +32,5 @@ class RayHost(Protocol):
     def release(self) -> None:
         """Gives back whatever was asked for on behalf of the run that has ended."""
 
-    def close(self) -> None: ...
+    def close(self, actors: list[Any]) -> None:
+        """Ends these, and whatever else it has started."""

@@ -130,7 +130,7 @@ class LocalRay:
     def release(self) -> None:
         pass
 
-    def close(self) -> None:
+    def close(self, actors: list[Any]) -> None:
         self._closing.close()
 
     def _stop_head(self) -> None:

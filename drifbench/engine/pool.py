@@ -116,9 +116,10 @@ class Pool:
     def _close_host(self) -> None:
         host, self._host, self._host_address = self._host, None, ""
         with deferred():
-            self.idle_workers.clear()  # Ray ends an actor when its last handle goes
+            actors = [worker.actor for worker in self.idle_workers]
+            self.idle_workers.clear()
             if host:
-                host.close()
+                host.close(actors)
 
 
 def _default_address() -> str:

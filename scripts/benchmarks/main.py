@@ -13,6 +13,7 @@ import files
 import harness
 import linear
 import search
+import starts
 import steps
 import sweeps
 import trackers
@@ -29,6 +30,7 @@ SECTIONS = {
     "plugins": steps.plugins,
     "files": files.files,
     "commands": commands.commands,
+    "starts": starts.starts,
     "study": commands.study,
     "search": search.search,
     "memory": sweeps.memory,

@@ -37,6 +37,7 @@ def field():
         # A fresh JVM for each, so that its compiler sees one kind of generator.
         theirs = partial(moa()(), "stream", 5_000_000, f"generators.{generator}")
         race(f"`{name}`", partial(drawn, name, 5_000_000), f"MOA's `{generator}`", theirs, least=2)
+        race(f"`{name}`, 100,000 steps", partial(drawn, name, 100_000), "the same", theirs)
     for name, first, second in [
         ("sea", "SEAGenerator -f 1", "SEAGenerator -f 2"),
         ("agrawal", "AgrawalGenerator -f 1", "AgrawalGenerator -f 2"),

@@ -72,7 +72,7 @@ def run(  # type: ignore[misc]
     A trial that fails is a row with its message, not an exception. Bad input raises `InputError`.
 
     Args:
-        suite: "standard", "smoke", "paper", "river" or a TOML file.
+        suite: "standard", "smoke", "field", "paper", "river" or a TOML file.
         learners: specs, classes or configured estimators, added to the suite's.
         only: play just `learners`, without the suite's.
         adversaries: specs or classes, in place of the suite's.

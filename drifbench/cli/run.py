@@ -22,7 +22,7 @@ Timeout = Annotated[float | None, Option(metavar="SECONDS", help="Stop any trial
 
 
 def run(
-    suite: Annotated[str, Argument(help="standard, smoke, paper, river or a TOML file.")] = "standard",
+    suite: Annotated[str, Argument(help="standard, smoke, field, paper, river or a TOML file.")] = "standard",
     learner: Annotated[
         list[str] | None,
         Option(

@@ -1,5 +1,6 @@
 """The Ray actor. It plays nothing itself, but watches over the processes that do."""
 
+import atexit
 import gc
 
 import ray
@@ -25,9 +26,10 @@ class Actor:
     """No call takes long: while a job is under way, the answer is a `Reading`, and the driver asks again."""
 
     def __init__(self) -> None:
-        self.processes: dict[ProcessSettings, PlayerProcess] = {}  # the last was used last
+        self.processes: dict[ProcessSettings, PlayerProcess] = {}  # the least recently used first
         self.playing: PlayerProcess | None = None
         self.entries = NO_ENTRIES
+        atexit.register(self._kill_processes)  # or `multiprocessing` would wait for them, for ever
 
     def identify(self) -> tuple[str, str]:
         """Its drifbench. This call stays as it is in every version, so that a mismatch can be explained."""
@@ -70,7 +72,14 @@ class Actor:
         for key, process in list(self.processes.items()):
             if not process.is_alive():
                 self.processes.pop(key).kill()
-        if settings not in self.processes and len(self.processes) == MOST_PROCESSES:
-            self.processes.pop(next(iter(self.processes))).kill()
-        self.processes[settings] = self.processes.pop(settings, None) or PlayerProcess(settings)
+        if settings in self.processes:
+            self.processes[settings] = self.processes.pop(settings)  # moves it to the end
+        else:
+            if len(self.processes) == MOST_PROCESSES:
+                self.processes.pop(next(iter(self.processes))).kill()
+            self.processes[settings] = PlayerProcess(settings)
         return self.processes[settings]
+
+    def _kill_processes(self) -> None:
+        for process in self.processes.values():
+            process.kill()

@@ -79,10 +79,12 @@ class Backlog:
         self, group: str, seconds: float, estimates: TimeEstimates, still_wanted: Callable[[Ints], Ints]
     ) -> Ints:
         """A batch that should take about so long. It is empty if no waiting trial is still wanted."""
-        queue, batch = self._queues[group], np.empty((0, 3), np.int64)
-        if isinstance(queue[0], _Apart):
-            return still_wanted(queue.popleft().trials)  # type: ignore[union-attr, arg-type]
-        parts, room, seconds_left = [batch], MOST_TRIALS, seconds
+        queue = self._queues[group]
+        if isinstance(front := queue[0], _Apart):
+            queue.popleft()
+            return still_wanted(front.trials)
+        parts = [np.empty((0, 3), np.int64)]
+        room, seconds_left = MOST_TRIALS, seconds
         while queue and not isinstance(front := queue[0], _Apart) and seconds_left > 0 and room > 0:
             queue.popleft()
             trials = still_wanted(front.trials() if isinstance(front, _Grid) else front)

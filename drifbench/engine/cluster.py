@@ -97,9 +97,10 @@ class Cluster:
 
 
 def _new_agent() -> Any:
-    ray.cloudpickle.register_pickle_by_value(autoscaling)
+    ray.cloudpickle.register_pickle_by_value(autoscaling)  # type: ignore[no-untyped-call]
     on_the_head = {ray_internals.HEAD_RESOURCE: 0.001}
-    return ray.remote(num_cpus=0, resources=on_the_head, lifetime="detached")(autoscaling.HeadAgent).remote()
+    agent_class = ray.remote(autoscaling.HeadAgent)
+    return agent_class.options(num_cpus=0, resources=on_the_head, lifetime="detached").remote()
 
 
 def _join(address: str, stack: ExitStack) -> None:

@@ -80,10 +80,11 @@ class Dispatcher:
                 self._grow(host.capacity(self.most_workers, self.schedule))
                 self._give_out_jobs()
                 self._take_answers()
-        except (RayLost, ConnectionError) as error:  # a client of ray:// gets the second
+        except RayLost:
             head_is_lost = True
-            if isinstance(error, RayLost):
-                raise
+            raise
+        except ConnectionError:  # which is how a client of ray:// learns of it
+            head_is_lost = True
             raise RayLost("The cluster's head is lost. Start it again, or name another.") from None
         finally:
             if not head_is_lost:

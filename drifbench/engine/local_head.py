@@ -47,7 +47,7 @@ def _start_ray(folder: str, workers: int, dead_port: int) -> str:
 
     ray_internals.strip_head(dead_port)
     cpus = ray_internals.usable_cpus()
-    context = ray.init(
+    ray.init(
         address="local",
         num_cpus=min(workers or cpus, cpus),  # Ray starts so many workers ahead of need
         num_gpus=0,
@@ -58,7 +58,7 @@ def _start_ray(folder: str, workers: int, dead_port: int) -> str:
         logging_level=logging.ERROR,
         _temp_dir=folder,
     )
-    return str(context["gcs_address"])
+    return str(ray.get_runtime_context().gcs_address)
 
 
 def main(folder: str, workers: int) -> None:

@@ -96,6 +96,7 @@ class PlayerProcess:
         self._timeout = settings.timeout
         self._entries = NO_ENTRIES
         self._job = -1
+        self._killed = False
         self._posted = _PROCESSES.RawValue(Posted)
         self._posted.place = BETWEEN_TRIALS
         self._connection, their_connection = _PROCESSES.Pipe()
@@ -137,6 +138,9 @@ class PlayerProcess:
 
     def kill(self) -> None:
         """Ends it, with any processes that a plug-in has left in its group."""
+        if self._killed:  # by now its number may be another's
+            return
+        self._killed = True
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()

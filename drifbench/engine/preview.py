@@ -19,19 +19,24 @@ from drifbench.plan.scenario import Scenario, scenario
 from drifbench.plan.suite import step_count, whole
 from drifbench.plan.sweep import entries
 from drifbench.protocols import PROTOCOLS
+from drifbench.record import Refusal
 
 
-def dry_run(plan: Plan, missing: list[Bools], not_applicable: list[list[Any]]) -> pd.DataFrame:
+def dry_run(plan: Plan, missing: list[Bools], not_applicable: list[Refusal]) -> pd.DataFrame:
     """For each learner: the trials that are stored, and the trials and steps that would run."""
-    counts = np.zeros((len(plan.learners), 4), np.int64)
-    known, learners = {(s, number) for s, number, _ in not_applicable}, list(map(Contestant, plan.learners))
-    for s, one in enumerate(plan.scenarios):
-        for number, left in zip(plan.players[s], missing[s].sum(axis=0).tolist(), strict=True):
-            if (s, number) in known or (left and not _applicable(one, learners[number])):
-                counts[number, 3] += len(plan.seeds[s])
+    refused = {(refusal.scenario, refusal.learner) for refusal in not_applicable}
+    learners = [Contestant(entry) for entry in plan.learners]
+    counts = [dict.fromkeys(("stored", "trials", "steps", "not_applicable"), 0) for _ in learners]
+    for place, one in enumerate(plan.scenarios):
+        seeds = len(plan.seeds[place])
+        for number, left in zip(plan.players[place], missing[place].sum(axis=0).tolist(), strict=True):
+            if (place, number) in refused or (left and not _applicable(one, learners[number])):
+                counts[number]["not_applicable"] += seeds
             else:
-                counts[number, :3] += len(plan.seeds[s]) - left, left, left * one.steps
-    frame = pd.DataFrame(counts, columns=["stored", "trials", "steps", "not_applicable"])
+                counts[number]["stored"] += seeds - left
+                counts[number]["trials"] += left
+                counts[number]["steps"] += left * one.steps
+    frame = pd.DataFrame(counts)
     frame.insert(0, "learner", [entry.name for entry in plan.learners])
     return frame
 

@@ -22,7 +22,7 @@ class Repeats:
         """Of a scenario's missing trials, by seed and player, returns those to play straight away."""
         if self._plan.scenarios[scenario].facts.seeded:
             return missing
-        first_only = missing & (missing.cumsum(axis=0) == 1)
+        first_only: Bools = missing & (missing.cumsum(axis=0) == 1)
         for learner, held in zip(self._plan.players[scenario], (missing & ~first_only).T, strict=True):
             if held.any():
                 seeds = np.flatnonzero(held) + self._plan.seeds[scenario].start

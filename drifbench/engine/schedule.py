@@ -109,7 +109,7 @@ class Schedule:
         return self.tally.trials - self.tally.done - self.repeats.held
 
     def group_of(self, job: Job) -> str:
-        return self._backlog.groups[job.trials[0, LEARNER]]
+        return self._backlog.groups[int(job.trials[0, LEARNER])]
 
     def take(self, workers: int, warm_group: str | None = None) -> Job | None:
         """The next job for one of so many workers, if any waits. A group that it is warm for comes first."""

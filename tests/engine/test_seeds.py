@@ -55,7 +55,8 @@ def test_refusing_some_seeds_fails_them_however_the_run_is_cut_up(monkeypatch, s
     learner = drifbench.Spec(Choosy, share=0.8)
     whole = run(learner, scenario, seeds=30, steps=300, out="whole")
     monkeypatch.setattr(schedule, "job_seconds", lambda workers: 1e-9)
-    pieces = run(learner, scenario, seeds=30, steps=300, out="pieces")
+    for seeds in ("20:30", 1, 30):
+        pieces = run(learner, scenario, seeds=seeds, steps=300, out="pieces")
     statuses = [results.trials.sort_values("seed")["status"].tolist() for results in (whole, pieces)]
     assert statuses[0] == statuses[1] and len(statuses[0]) == 30 and set(statuses[0]) == {"ok", "failed"}
     assert whole.run_failed and whole.leaderboard()["rank"].isna().all()

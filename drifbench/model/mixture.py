@@ -3,7 +3,7 @@
 import numpy as np
 
 from drifbench.model.kernel import kernel
-from drifbench.model.types import Floats, Ints
+from drifbench.model.types import Bools, Floats, Ints
 
 
 class MixtureDrift:
@@ -15,9 +15,10 @@ class MixtureDrift:
     def __init__(self, old: Floats, new: Floats) -> None:
         self.distance = float(np.abs(new - old).sum())
         rule = np.empty(len(old), np.int64)  # the Bayes rule's label for each region
-        _start_rule(old, new, rule)
-        changing = np.flatnonzero(new[np.arange(len(new)), rule] < new.max(axis=1))
-        self.old, self.new, self.first_rule = old[changing], new[changing], rule[changing]
+        will_change = np.empty(len(old), np.bool_)
+        _start_rule(old, new, rule, will_change)
+        changing = np.flatnonzero(will_change)
+        self.old, self.new, self.first_rule = old.take(changing, 0), new.take(changing, 0), rule[changing]
         self.restart()
 
     def restart(self) -> None:
@@ -56,9 +57,10 @@ def _is_beaten(old: Floats, new: Floats, share: float, label: int) -> bool:
 
 
 @kernel
-def _start_rule(old: Floats, new: Floats, rule: Ints) -> None:
+def _start_rule(old: Floats, new: Floats, rule: Ints, will_change: Bools) -> None:
     for region in range(len(rule)):
         rule[region] = _best_label(old[region], new[region], 0.0)
+        will_change[region] = _is_beaten(old[region], new[region], 1.0, rule[region])
 
 
 @kernel

@@ -1,10 +1,10 @@
 """The field's streams, with their Bayes rule and their drift, against generators that give neither."""
 
-import sys
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
-from harness import command, heading, moa, python_peer, race, seconds
+from harness import heading, moa, python_peer, race, seconds
 
 from drifbench.model.stream import Stream
 from drifbench.plan.sweep import entries
@@ -24,11 +24,12 @@ def drawn(spec, steps):
 
 
 def peak_megabytes(spec, steps):
-    program = (
-        f"import resource, sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import field;"
-        f"field.drawn({spec!r}, {steps}); print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
-    )
-    return int(command(sys.executable, "-c", program)) / (2**20 if sys.platform == "darwin" else 2**10)
+    """Of what the stream allocates. Kernels allocate nothing, and NumPy reports its arrays to tracemalloc."""
+    tracemalloc.start()
+    drawn(spec, steps)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak / 2**20
 
 
 def field():

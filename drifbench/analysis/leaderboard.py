@@ -68,6 +68,8 @@ class Board:
             scenario_title=scenarios["title"],
             learner=learners["name"],
             value=value.mean,
+            # Trials of an older release may lack the measure.
+            seeds=np.where(value.seeds > 0, value.seeds, pairings["seeds"]).astype(np.int64),
             standard_error=value.standard_error,
             spread=value.spread(),
             is_excess=is_excess,
@@ -201,6 +203,11 @@ class Board:
     def learner_order(self) -> list[str]:
         """The names, the best first."""
         return list(dict.fromkeys([*self.overall["learner"], *self.in_order["learner"].unique()]))
+
+    def learners_of(self, rows: pd.DataFrame) -> list[str]:
+        """The names in these rows, the best first."""
+        present = set(rows["learner"].unique())
+        return [name for name in self.learner_order if name in present]
 
     @cached_property
     def titles(self) -> dict[str, str]:

@@ -142,9 +142,10 @@ def _ratios(board: Board, rows: pd.DataFrame, width: int) -> Iterator[Renderable
     shown = rows[rows["scenario_number"].isin(best.sort_values(ascending=False).index[:MOST_LINES])]
     name_width = min(int(shown["scenario_title"].str.len().max()), width // 2 + 4)
     room = max((width - name_width - len(" limit")) // _RATIO_WIDTH, 2)
-    letters = dict(zip(board.learner_order, ascii_uppercase[:room], strict=False))
+    learners = board.learners_of(rows)
+    letters = dict(zip(learners, ascii_uppercase[:room], strict=False))
     key = [f"{letter} {board.titles[name]}" for name, letter in letters.items()]
-    if more := len(board.learner_order) - len(letters):
+    if more := len(learners) - len(letters):
         key.append(f"(and {more} more)")
     yield text("Ratio on each scenario", "bold") + text(
         " · * ranks first · no learner beats the limit", "not bold"
@@ -176,12 +177,16 @@ def _ratio(row: Any) -> Text:
     return text(f" {_brief(row.ratio)} ", "yellow" if row.missing else "")
 
 
+def _has_ties(rows: pd.DataFrame, ranking: list[str]) -> bool:
+    return bool(rows.dropna(subset="rank").duplicated([*ranking, "rank"]).any())
+
+
 def _legend(board: Board, detailed: pd.DataFrame, scenarios: bool) -> Iterator[str]:
     rows, terms = board.table, [wording.meaning(board)]
     if board.criterion.has_rates and rows["rate"].notna().any():
         terms.append(wording.RATIO)
-    if board.criterion.better:
-        terms.append(wording.TIES if scenarios or not len(board.without_rate) else "=: not told apart.")
+    if _has_ties(detailed, ["scenario_number"]) or _has_ties(board.overall, ["concepts", "setting"]):
+        terms.append(wording.TIES)
     yield " ".join(terms)
     flags = seen(rows) | seen(board.overall)
     marked = rows[rows["rate"].notna() & (rows["rank"] == 1)] if scenarios else rows[:0]

@@ -42,8 +42,7 @@ def _lead_is_untested(rows: pd.DataFrame) -> bool:
 
 
 def _scenario_rows(board: Board, rows: pd.DataFrame, spread: bool) -> pd.DataFrame:
-    present = set(rows["learner"])
-    learners = [name for name in board.learner_order if name in present]
+    learners = board.learners_of(rows)
     bayes, lines = _bayes_column(board), []
     for number, on_scenario in rows.groupby("scenario_number"):
         places = wording.decimals(on_scenario["value"][on_scenario["sound"]], board.criterion)
@@ -98,6 +97,7 @@ def _caption(board: Board, ranks: bool) -> str:
 def show(board: Board, width: int) -> Iterator[RenderableType]:
     frame = for_a_paper(board)
     yield from _in_blocks(frame, width)
+    yield ""
     yield text(frame.attrs[CAPTION].replace("Bold:", "*:"), "dim")
     if hidden := wording.hidden_seeds(board.view):
         yield text(hidden, "dim")
@@ -106,14 +106,16 @@ def show(board: Board, width: int) -> Iterator[RenderableType]:
 def brief(board: Board, rows: pd.DataFrame, width: int, most: int) -> Iterator[RenderableType]:
     """Just the means, of at most so many scenarios and learners."""
     scenarios = rows["scenario_number"].unique()
-    shown = rows["scenario_number"].isin(scenarios[:most]) & rows["learner"].isin(board.learner_order[:most])
+    learners = board.learners_of(rows)
+    shown = rows["scenario_number"].isin(scenarios[:most]) & rows["learner"].isin(learners[:most])
     first = " · * ranks first" if board.criterion.better else ""
     yield text(f"{board.criterion.name.capitalize()} on each scenario", "bold") + text(first, "not bold")
     yield from _in_blocks(_scenario_rows(board, rows[shown], spread=False), width)
     if _lead_is_untested(rows[shown]):
         yield text(_UNTESTED, "dim")
     yield from rest(len(scenarios), most, "scenario")
-    yield from rest(len(board.learner_order), most, "learner")
+    yield from rest(len(learners), most, "learner")
+    yield ""
 
 
 def _marked(entry: Number) -> Text:
@@ -148,6 +150,7 @@ def _in_blocks(frame: pd.DataFrame, width: int) -> Iterator[RenderableType]:
     for column in columns:
         if block and sum(one.width for one in (*block, column)) > room:
             yield from _block(scenarios, block)
+            yield ""
             block = []
         block.append(column)
     yield from _block(scenarios, block)
@@ -158,4 +161,3 @@ def _block(scenarios: list[str], columns: list[_Column]) -> Iterator[RenderableT
         yield key_line(key)
     rows = zip(scenarios, *(column.entries for column in columns), strict=True)
     yield table(["<scenario", *(f"{column.head} " for column in columns)], rows, gap=1)
-    yield ""

@@ -15,7 +15,7 @@ from drifbench.analysis.view import View
 from drifbench.render.text import counted, figure
 
 RATIO = "ratio: error ÷ optimal rate; under 1 is normal."
-TIES = f"=: tied, by a paired test and a {MARGIN:.0%} margin."
+TIES = f"=: tied, since no test tells them apart, or they are within {MARGIN:.0%}."
 FLAGS = {
     "untested": "?: untested. No test bears out this order, so it is by the figures alone.",
     "short": "short: too few steps to mean much, so it is not in the ranking by worst ratio.",

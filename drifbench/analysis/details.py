@@ -32,7 +32,7 @@ def curves(view: View, column: str, pairings: Iterable[int]) -> dict[int, Floats
 
 def speeds(board: Board) -> pd.DataFrame:
     """The measure's mean and the steps a second, of the learners that played all of a group of scenarios."""
-    seconds = board.view.estimate(board.view.figures(["seconds"])["seconds"]).mean
+    seconds = board.view.mean(board.view.figures(["seconds"])["seconds"])
     table = board.table.assign(seconds=seconds)
     table["group"] = (table["concepts"] + ", " + table["setting"]).where(
         table["rate"].notna(), "scenarios without a rate"

@@ -51,11 +51,10 @@ class Board:
         pairings = view.pairings.rename(columns={"scenario": "scenario_number", "learner": "learner_number"})
         scenarios = view.scenarios.take(pairings["scenario_number"].to_numpy()).reset_index(drop=True)
         learners = view.learners.take(pairings["learner_number"].to_numpy()).reset_index(drop=True)
-        estimates = {name: view.estimate(values) for name, values in figures.items()}
         table = pd.concat([pairings, scenarios[_FACTS], learners[["reference", "title"]]], axis=1)
-        table = table.assign(**{name: estimate.mean for name, estimate in estimates.items()})
+        table = table.assign(**{name: view.mean(values) for name, values in figures.items()})
 
-        value = estimates[self.criterion.name]
+        value = view.estimate(self.values)
         low, high = value.mean - value.half_width(), value.mean + value.half_width()
         # Where the best predictor makes mistakes, the error is the excess over them, and can be negative.
         is_excess = scenarios["setting"].isin(["noisy", "agnostic"]) | (table["bayes_error"] > 0)

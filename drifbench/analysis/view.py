@@ -168,20 +168,23 @@ class View:
         found = statistics.estimate(values, self.pairing, len(self.pairings))
         return found.as_one(self.pairings["exact"].to_numpy())
 
-    def by_seed(self, pairings: Sequence[int] | Ints, values: Floats) -> Floats:
+    def mean(self, values: Floats) -> Floats:
+        """Just the means of `estimate`, which is quicker."""
+        known = ~np.isnan(values)
+        owners, count = self.pairing[known], len(self.pairings)
+        with np.errstate(invalid="ignore"):
+            return np.bincount(owners, values[known], count) / np.bincount(owners, minlength=count)
+
+    def by_seed(self, pairings: Ints, values: Floats) -> Floats:
         """A row for each seed that any of these pairings has, and a column of its values for each."""
-        spans = [slice(self.edges[pairing], self.edges[pairing + 1]) for pairing in pairings]
-        seeds = self.seed[spans[0]]
-        if not all(np.array_equal(self.seed[span], seeds) for span in spans[1:]):
-            seeds = np.unique(np.concatenate([self.seed[span] for span in spans]))
-        table = np.full((len(spans), len(seeds)), np.nan)
-        for column, span, exact in zip(table, spans, self._exact[pairings], strict=True):
-            if exact:  # it would be the same on any seed
-                column[:] = np.nanmean(values[span])
-            elif span.stop - span.start == len(seeds):
-                column[:] = values[span]
-            else:
-                column[seeds.searchsorted(self.seed[span])] = values[span]
+        starts, counts = self.edges[pairings], self.edges[pairings + 1] - self.edges[pairings]
+        column = np.arange(len(counts)).repeat(counts)
+        trials = np.arange(len(column)) + (starts - (counts.cumsum() - counts)).repeat(counts)
+        row, seeds = pd.factorize(self.seed[trials])
+        table = np.full((len(counts), len(seeds)), np.nan)
+        table[column, row] = values[trials]
+        if (exact := self._exact[pairings]).any():  # it would be the same on any seed
+            table[exact] = np.nanmean(table[exact], axis=1, keepdims=True)
         return table.T
 
     @cached_property

@@ -21,6 +21,7 @@ MOST_TABLES = 8  # with more scenarios than this, each gets one line, and only a
 MOST_LINES = 40
 _HARDEST = 3
 _RATIO_WIDTH = 5  # of a column of the matrix
+_OF_A_RATIO = ["learner", "rank", "value", "ratio", "missing", "flags"]
 _BRIEF_ABSENCES = {"failed": "fail", "stale": "old", "not run": "-", "missing": "-"}
 
 
@@ -153,7 +154,9 @@ def _ratios(board: Board, rows: pd.DataFrame, width: int) -> Iterator[Renderable
     yield key_line(key)
     lines = []
     for _, on_scenario in shown.groupby("scenario_number"):
-        first, ratios = on_scenario.iloc[0], {row.learner: _ratio(row) for row in each_row(on_scenario)}
+        first = on_scenario.iloc[0]
+        lettered = on_scenario.loc[on_scenario["learner"].isin(letters), _OF_A_RATIO]
+        ratios = {row.learner: _ratio(row) for row in each_row(lettered)}
         name = text(first["scenario_title"]) + text(" short" if first["short"] else "", "yellow")
         limit = text(_brief(first["floor"] / first["rate"]) + " ", "dim")
         lines.append([name, limit, *(ratios.get(learner, "") for learner in letters)])

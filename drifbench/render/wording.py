@@ -77,9 +77,11 @@ def problems(row: Any) -> str:
 
 
 def decimals(values: "pd.Series[float]", criterion: Criterion) -> int:
-    """Enough for three digits of the best of these figures, in its distance from perfect."""
-    losses = criterion.loss(values).abs()
-    least = losses[losses > 0].min()
+    """Four for a score, and otherwise enough for three digits of the least of these figures."""
+    sizes = values.abs()
+    if criterion.better == "higher" and sizes.max() <= 1:
+        return 4
+    least = sizes[sizes > 0].min()
     return 0 if pd.isna(least) else min(max(2 - math.floor(math.log10(least)), 0), _MOST_DECIMALS)
 
 

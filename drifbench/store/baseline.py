@@ -52,13 +52,17 @@ def _listed(key: str, lines: Iterable[str]) -> str:
 
 def _text(baseline: Baseline) -> str:
     edges = baseline.pairing.searchsorted(np.arange(len(baseline.pairings) + 1)).tolist()
+    seeds = baseline.seed.tolist()
+    errors = [f"{error:.{DIGITS}g}" for error in baseline.error.tolist()]
+    counted = np.isfinite(baseline.mistakes).all()
+    mistakes = baseline.mistakes.astype(np.int64).tolist() if counted else None
     results = []
     for keys, (first, end) in zip(baseline.pairings.to_dict("records"), pairwise(edges), strict=True):
-        errors = [float(f"{error:.{DIGITS}g}") for error in baseline.error[first:end].tolist()]
-        row = {**keys, "seeds": baseline.seed[first:end].tolist(), "errors": errors}
-        if np.isfinite(mistakes := baseline.mistakes[first:end]).all():
-            row["mistakes"] = mistakes.astype(np.int64).tolist()
-        results.append(json.dumps(row))
+        fields = [json.dumps(keys)[1:-1], f'"seeds": {seeds[first:end]}']
+        fields.append(f'"errors": [{", ".join(errors[first:end])}]')
+        if mistakes:
+            fields.append(f'"mistakes": {mistakes[first:end]}')
+        results.append("{" + ", ".join(fields) + "}")
     sections = [
         f'"{MARK}": {FORMAT}',
         _listed("results", results),

@@ -61,8 +61,8 @@ def test_wide_is_the_table_for_a_paper(cli):
     assert table == [
         "| scenario | a | b | c | Bayes rule |",
         "| --- | ---: | ---: | ---: | ---: |",
-        "| sea | **0.800 ± 0.010** | 0.700 ± 0.020 | 0.600 ± 0.000 | 0.900 |",
-        "| led | 0.600 ± 0.010 | **0.800 ± 0.020** | failed | 0.900 |",
+        "| sea | **0.8000 ± 0.0100** | 0.7000 ± 0.0200 | 0.6000 ± 0.0000 | 0.9000 |",
+        "| led | 0.6000 ± 0.0100 | **0.8000 ± 0.0200** | failed | 0.9000 |",
         "| mean rank | **1.50** | **1.50** |  |  |",
     ]
     assert caption.startswith("accuracy: ") and "standard deviation over 5 seeds" in caption

@@ -9,7 +9,7 @@ from scipy import special
 from drifbench.analysis import statistics, streams
 from drifbench.analysis.criterion import Criterion
 from drifbench.analysis.flags import flagged
-from drifbench.analysis.statistics import LEVEL, MARGIN, Estimate
+from drifbench.analysis.statistics import FEW_SEEDS, LEVEL, MARGIN, Estimate
 from drifbench.analysis.view import View
 from drifbench.errors import InputError
 from drifbench.model.types import Bools, Floats
@@ -199,7 +199,7 @@ def _seeds_needed(each: Estimate, margin: Floats, seeds: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         # The last term allows for Student's wider tails.
         needed = seeds * (reach * each.standard_error / distance) ** 2 + special.ndtri(level / 2) ** 2 / 2
-    rounded: Floats = np.ceil(needed).clip(seeds + 1, MOST_NEEDED)
+    rounded: Floats = np.ceil(needed).clip(np.maximum(seeds + 1, FEW_SEEDS), MOST_NEEDED)
     return rounded
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from drifbench.analysis.leaderboard import Board
 from drifbench.analysis.view import View
+from drifbench.errors import counted
 from drifbench.model.types import Floats
 
 
@@ -34,9 +35,9 @@ def speeds(board: Board) -> pd.DataFrame:
     """The measure's mean and the steps a second, of the learners that played all of a group of scenarios."""
     seconds = board.view.mean(board.view.figures(["seconds"])["seconds"])
     table = board.table.assign(seconds=seconds)
-    table["group"] = (table["concepts"] + ", " + table["setting"]).where(
-        table["rate"].notna(), "scenarios without a rate"
-    )
+    streams = counted(table["scenario_number"][table["rate"].isna()].nunique(), "stream")
+    settings = table["concepts"] + ", " + table["setting"].replace("realizable", "no label noise")
+    table["group"] = settings.where(table["rate"].notna(), streams)
     table["count"] = table.groupby("group")["scenario_number"].transform("nunique")
     each = table[table["sound"]].groupby(["group", "learner"], sort=False)
     found = pd.DataFrame(

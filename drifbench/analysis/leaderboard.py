@@ -14,7 +14,8 @@ from drifbench.analysis.streams import AcrossStreams
 from drifbench.analysis.view import View
 from drifbench.model.types import Bools, Floats
 
-OF_STREAM = ["bayes_error", "measured_gamma", "measured_delta"]
+DRIFTS = ["measured_gamma", "measured_delta"]
+OF_STREAM = ["bayes_error", *DRIFTS]
 COLUMNS = [
     *("scenario", "learner", "rank", "seeds", "failed", "missing", "error", "low", "high"),
     *("rate", "ratio", "paper_rate", "floor", "bound", "steps", "flag", "spread"),
@@ -26,6 +27,7 @@ OVERALL = [
 ]
 BY_MEAN_RANK = {"concepts": "any", "setting": "by mean rank"}  # the group of that ranking, among the others
 USELESS_BOUND = 0.5  # guessing does as well
+_ROUNDING = 1e-12
 
 _FACTS = ["rate", "paper_rate", "floor", "steps", "short", "concepts", "setting", "budget"]
 _FACTS += ["seeded", "seed_name", "drift_is_estimated"]
@@ -67,10 +69,12 @@ class Board:
             scenario_title=scenarios["title"],
             learner=learners["name"],
             value=value.mean,
-            # Trials of an older release may lack the measure.
+            # Trials that were played before a measure existed lack it.
+            unmeasured=(value.seeds < pairings["seeds"]) & bool(self.criterion.better),
             seeds=np.where(value.seeds > 0, value.seeds, pairings["seeds"]).astype(np.int64),
             standard_error=value.standard_error,
             spread=value.spread(),
+            varies=value.spread() > _ROUNDING * np.abs(value.mean),
             is_excess=is_excess,
             low=low,
             high=high,
@@ -98,7 +102,7 @@ class Board:
             "not applicable": table["refused"],
             **{name: table[name] > 0 for name in ("reference", "failed", "missing", "stale")},
             "other seeds": table["other_seeds"],
-            "not measured": (table["seeds"] > 0) & table["value"].isna(),
+            "not measured": table["unmeasured"],
             "short": table["short"],
             "untested": untested,
         }
@@ -268,7 +272,7 @@ def _summary(rows: pd.DataFrame, rank: Floats, untested: Bools) -> pd.DataFrame:
         "not run on all": each.size() < count,
         **{name: sums[name] > 0 for name in ("failed", "missing", "stale")},
         "other seeds": sums["other_seeds"] > 0,
-        "not measured": ((rows["seeds"] > 0) & rows["value"].isna()).groupby(rows["learner_number"]).any(),
+        "not measured": each["unmeasured"].any(),
         "untested": untested,
     }
     table = each[["learner", "title"]].first()

@@ -181,7 +181,7 @@ def ticks(axis: Axis) -> None:
     """Plain numbers, to suit the range that has been drawn."""
     low, high = sorted(axis.get_view_interval())
     if axis.get_scale() != "log" or high < 4 * low:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], min_n_ticks=3))
     else:
         steps = (1, 2, 5) if high < 15 * low else (1, 3) if high < 500 * low else (1,)
         axis.set_major_locator(LogLocator(subs=steps, numticks=12))

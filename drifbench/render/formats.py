@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -14,6 +14,11 @@ from drifbench.render.text import figure, printable
 # Keys of a frame's `attrs`, for Markdown and LaTeX: what its figures are, and how many last rows sum it up.
 CAPTION, SUMMARY_ROWS = "caption", "summary_rows"
 
+_PAGE_CHARACTERS = 70
+_FITTED = r"""% With the package graphicx, this shrinks the table to fit the line.
+\providecommand{\fitted}[1]{\ifdefined\resizebox
+  \noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{#1}\else#1\fi}"""
+
 
 @dataclass
 class Number:
@@ -21,9 +26,17 @@ class Number:
 
     words: str
     bold: bool = False
+    spread: str = ""
 
     def __str__(self) -> str:
-        return self.words
+        return f"{self.words} ± {self.spread}" if self.spread else self.words
+
+
+class _Dialect(NamedTuple):
+    escape: Callable[[str], str]
+    bold: str  # with %s for the words
+    spread: str  # likewise
+    minus: str
 
 
 def captioned(frame: pd.DataFrame, caption: str, summary_rows: int = 0) -> pd.DataFrame:
@@ -53,17 +66,23 @@ def markdown_text(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _rows(frame: pd.DataFrame, escape: Callable[[str], str], bold: str, minus: str = "-") -> list[list[str]]:
+_MARKDOWN = _Dialect(markdown_text, bold="**%s**", spread=" ± %s", minus="-")
+_LATEX = _Dialect(latex_text, bold=r"\textbf{%s}", spread=r" {\scriptsize$\pm$ %s}", minus="−")
+
+
+def _rows(frame: pd.DataFrame, dialect: _Dialect) -> list[list[str]]:
     """The header, then the rows."""
 
     def worded(value: Any) -> str:
         if pd.isna(value):
             return ""
-        words = printable(figure(value) if isinstance(value, float) else value).replace("\n", " ")
-        if isinstance(value, float | Number) and words.startswith("-"):
-            words = minus + words[1:]
-        words = escape(words)
-        return bold % words if isinstance(value, Number) and value.bold else words
+        if not isinstance(value, float | Number):
+            return dialect.escape(printable(value).replace("\n", " "))
+        number = value if isinstance(value, Number) else Number(figure(value))
+        words = dialect.escape(re.sub("^-", dialect.minus, number.words))
+        if number.spread:
+            words += dialect.spread % number.spread
+        return dialect.bold % words if number.bold else words
 
     return [list(map(worded, row)) for row in [frame.columns, *frame.to_numpy(object).tolist()]]
 
@@ -76,7 +95,7 @@ def _of_figures(column: "pd.Series[Any]") -> bool:
 
 
 def as_markdown(frame: pd.DataFrame) -> str:
-    header, *rows = _rows(frame, markdown_text, "**%s**")
+    header, *rows = _rows(frame, _MARKDOWN)
     rule = ["---:" if _of_figures(column) else "---" for _, column in frame.items()]
     lines = [f"| {' | '.join(row)} |" for row in [header, rule, *rows]]
     if caption := frame.attrs.get(CAPTION):
@@ -86,7 +105,7 @@ def as_markdown(frame: pd.DataFrame) -> str:
 
 def as_latex(frame: pd.DataFrame) -> str:
     """For the package booktabs."""
-    header, *rows = (" & ".join(row) + r" \\" for row in _rows(frame, latex_text, r"\textbf{%s}", minus="−"))
+    header, *rows = (" & ".join(row) + r" \\" for row in _rows(frame, _LATEX))
     if summary_rows := frame.attrs.get(SUMMARY_ROWS):
         rows.insert(len(rows) - summary_rows, r"\midrule")
     columns = "".join("r" if _of_figures(column) else "l" for _, column in frame.items())
@@ -95,7 +114,15 @@ def as_latex(frame: pd.DataFrame) -> str:
         # Inside the tabular, which so stays one box for \resizebox, but outside its columns.
         note = rf"\parbox{{0.9\linewidth}}{{\raggedright\footnotesize {latex_text(caption)}}}"
         lines.append(rf"\noalign{{\smallskip\hbox{{{note}}}}}")
-    return "\n".join([*lines, r"\end{tabular}", ""])
+    lines.append(r"\end{tabular}")
+    if _characters_wide(frame) > _PAGE_CHARACTERS:
+        lines = [_FITTED, r"\fitted{%", *lines[:-1], lines[-1] + "}"]
+    return "\n".join([*lines, ""])
+
+
+def _characters_wide(frame: pd.DataFrame) -> int:
+    """Roughly, going by the heads and the first rows."""
+    return sum(max(map(len, column)) + 2 for column in zip(*_rows(frame[:20], _MARKDOWN), strict=True))
 
 
 WRITERS = {"csv": as_csv, "json": as_json, "markdown": as_markdown, "latex": as_latex}

@@ -39,7 +39,10 @@ def show(board: Board, width: int, scenarios: bool = True, full: bool = False) -
         yield text(wording.why_no_ranking(board))
 
     detailed = rows if scenarios and not ragged else rows[:0]
-    if len(detailed) and abridged:
+    if len(detailed) and not board.criterion.better:
+        yield from wide.brief(board, rows, width, most)
+        detailed, abridged = rows[:0], False
+    elif len(detailed) and abridged:
         rated = rows["rate"].notna() & board.criterion.has_rates
         if rated.any():
             yield from _ratios(board, rows[rated], width)

@@ -22,8 +22,9 @@ _ROW = 0.23  # inches, as all lengths here
 def _shaded(rows: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
     """Adds each row's `words`, its `shade` from 0 (good) to 1, and the `label` of its scenario."""
     rated = rows["rate"].notna() & criterion.has_rates
-    losses = criterion.loss(rows["value"]).where(rows["sound"]).groupby(rows["scenario"])
-    by_order = (losses.rank() - 1) / (losses.transform("count") - 1).clip(lower=1)
+    losses = criterion.loss(rows["value"]).where(rows["sound"])
+    least, most = (losses.groupby(rows["scenario"]).transform(end) for end in ("min", "max"))
+    from_best_to_worst = (losses - least) / (most - least)
     by_ratio = (1 + np.log10(rows["ratio"].where(rows["sound"]).clip(0.1, 10))) / 2
     places = {name: wording.decimals(own["value"], criterion) for name, own in rows.groupby("scenario")}
     words = [
@@ -34,7 +35,7 @@ def _shaded(rows: pd.DataFrame, criterion: Criterion) -> pd.DataFrame:
     labels = rows["scenario_title"].map(lambda title: plain(title, 56))
     if rated.any():
         labels = labels.where(rated, labels + f": {criterion.name}")
-    shade = by_ratio.where(rated, by_order if criterion.better else np.nan)
+    shade = by_ratio.where(rated, from_best_to_worst if criterion.better else np.nan)
     return rows.assign(words=words, shade=shade, label=labels, rated=rated)
 
 

@@ -47,9 +47,12 @@ def _cast(timelines: Sequence[Timeline], looks: Looks) -> Cast:
 
 
 def _draw(axes: Axes, curves: dict[str, "pd.Series[float]"], cast: Cast) -> None:
-    for name in cast.drawn:
+    for place, name in enumerate(cast.drawn):
         if name in curves:
-            axes.plot(curves[name], markevery=len(curves[name]) // 5 + 1, **cast.style(name))
+            # Staggered, so that markers hide neither one another nor the same dip of every curve.
+            every = len(curves[name]) // 4 + 1
+            first = every * (place + 1) // (len(cast.named) + 1) % every
+            axes.plot(curves[name], markevery=(first, every), **cast.style(name))
 
 
 def errors(timelines: Sequence[Timeline], looks: Looks, axis: str) -> Figure:

@@ -64,7 +64,9 @@ def _compared(row: Any, criterion: Criterion, style: str = "") -> list[str | Tex
         difference = -row.difference if criterion.better == "higher" else row.difference
         change = f"+{figure(difference, 2)}" if difference > 0 else figure(difference, 2)
         half = figure(row.half, 2)
-    return [text(row.title, style), change, f"±{half}" if half else "", _verdict(row)]
+    means = criterion.loss(pd.Series([row.loss, row.loss - row.difference]))
+    shown = map(wording.numbers(means.to_frame("value"), criterion), means)
+    return [text(row.title, style), *shown, change, f"±{half}" if half else "", _verdict(row)]
 
 
 def _conclusion(row: Any, first: str, second: str) -> str:
@@ -92,14 +94,14 @@ def comparison(found: Comparison, first: str, second: str, full: bool) -> Iterat
     rows = [_compared(row, criterion) for row in each_row(shown)]
     rows += [_compared(row, criterion, "bold") for row in each_row(found.overall)]
     yield text(first, "bold") + text(" against ", "not bold") + text(second, "bold")
-    yield table(["<scenario", criterion.name, "95%", "<verdict"], rows, gap=1)
+    yield table(["<scenario", "first", "second", "gap", "95%", "<verdict"], rows, gap=1)
     yield from rest(len(each), most, "closer scenario")
     conclusions = " ".join(_conclusion(row, first, second) for row in each_row(found.overall))
     tally = _tally(each["verdict"].where(each["seeds"] > 0, "not compared"))
     yield text(f"\n{conclusions} By scenario: {tally}.")
     share = ", as a share of the larger" if criterion.has_rates else ""
     terms = [
-        f"{criterion.caption()} Shown is the first's less the second's{share}.",
+        f"{criterion.caption()} gap: the first's less the second's{share}; overall, a mean.",
         f"Tests are paired by seed, with Holm's correction. equivalent: within {MARGIN:.0%}.",
     ]
     if each["seeds_needed"].notna().any():

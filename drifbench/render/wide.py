@@ -8,23 +8,24 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
-from drifbench.analysis.leaderboard import Board
+from drifbench.analysis.leaderboard import DRIFTS, Board
 from drifbench.render import wording
 from drifbench.render.formats import CAPTION, Number, captioned
 from drifbench.render.terminal import key_line, rest, table, text
+from drifbench.render.text import figure
 from drifbench.render.wording import each_row
 
 _UNTESTED = "†: the order is untested, and by the figures alone."
-_BAYES = "Bayes rule"
+_ALL_UNTESTED = "The order within a row is untested, and by the figures alone."
+_BAYES_HEADS = {"accuracy": "Bayes limit", "error": "+ Bayes error"}
+_SHORT_HEADS = {"Bayes limit": "Bayes", "+ Bayes error": "+Bayes"}
 
 
 def _entry(row: Any, places: int, spread: bool) -> Number:
     if word := wording.absence(row):
         return Number(word)
-    words = wording.fixed(row.value, places)
-    if spread and pd.notna(row.spread):
-        words += f" ± {wording.fixed(row.spread, places)}"
-    return Number(words, bold=wording.leads(row))
+    deviation = wording.fixed(row.spread, places) if spread and row.varies else ""
+    return Number(wording.fixed(row.value, places), wording.leads(row), deviation)
 
 
 def _bayes_column(board: Board) -> "pd.Series[float] | None":
@@ -37,26 +38,50 @@ def _bayes_column(board: Board) -> "pd.Series[float] | None":
     return None
 
 
-def _lead_is_untested(rows: pd.DataFrame) -> bool:
-    return any(wording.leads(row) and "untested" in row.flags for row in each_row(rows))
+def _untested(rows: pd.DataFrame) -> set[int]:
+    """The scenarios whose lead no test bears out."""
+    leaders = rows[(rows["rank"] == 1).fillna(False)]
+    return {row.scenario_number for row in each_row(leaders) if "untested" in row.flags}
+
+
+def _untested_note(rows: pd.DataFrame) -> str:
+    if not (untested := _untested(rows)):
+        return ""
+    return _UNTESTED if len(untested) < rows["scenario_number"].nunique() else _ALL_UNTESTED
 
 
 def _scenario_rows(board: Board, rows: pd.DataFrame, spread: bool) -> pd.DataFrame:
-    learners = board.learners_of(rows)
-    bayes, lines = _bayes_column(board), []
+    if not board.criterion.better:
+        return _stream_rows(board, rows)
+    learners, bayes, lines = board.learners_of(rows), _bayes_column(board), []
+    marked = _untested(rows) if _untested_note(rows) == _UNTESTED else set()
     for number, on_scenario in rows.groupby("scenario_number"):
         places = wording.decimals(on_scenario["value"][on_scenario["sound"]], board.criterion)
         entries = {row.learner: _entry(row, places, spread) for row in each_row(on_scenario)}
         title = on_scenario["scenario_title"].iloc[0]
-        line = [
-            f"{title} †" if _lead_is_untested(on_scenario) else title,
-            *(entries.get(name, Number("")) for name in learners),
-        ]
+        line = [f"{title} †" if number in marked else title]
+        line += [entries.get(name, Number("")) for name in learners]
         if bayes is not None:
             line.append(Number(wording.fixed(bayes[number], places)))
         lines.append(line)
     heads = ["scenario", *(board.titles[name] for name in learners)]
-    return pd.DataFrame(lines, columns=heads if bayes is None else [*heads, _BAYES], dtype=object)
+    if bayes is not None:
+        heads.append(_BAYES_HEADS[board.criterion.name])
+    return pd.DataFrame(lines, columns=heads, dtype=object)
+
+
+def _stream_rows(board: Board, rows: pd.DataFrame) -> pd.DataFrame:
+    """A measure of the stream is the same for every learner, so it has one column."""
+    name, lines = board.criterion.name, []
+    for _, on_scenario in rows.groupby("scenario_number"):
+        fullest = on_scenario.sort_values(["sound", "seeds"]).iloc[-1]
+        entry = Number(
+            figure(fullest["value"]), spread=figure(fullest["spread"], 2) if fullest["varies"] else ""
+        )
+        if name in DRIFTS and fullest["drift_is_estimated"] and entry.words:
+            entry.words = f"≈ {entry.words}"
+        lines.append([fullest["scenario_title"], entry])
+    return pd.DataFrame(lines, columns=["scenario", name], dtype=object)
 
 
 def for_a_paper(board: Board) -> pd.DataFrame:
@@ -64,7 +89,7 @@ def for_a_paper(board: Board) -> pd.DataFrame:
     frame, mean_ranks = _scenario_rows(board, board.table, spread=True), board.mean_ranks()
     if len(mean_ranks) < 2:
         return captioned(frame, _caption(board, ranks=False))
-    ranks = mean_ranks.reindex(board.learner_order)
+    ranks = mean_ranks.reindex(board.learners_of(board.table))
     last = ["mean rank", *(Number(wording.fixed(rank, 2), bold=rank == ranks.min()) for rank in ranks)]
     last += [Number("")] * (frame.shape[1] - len(last))
     frame = pd.DataFrame([*frame.to_numpy().tolist(), last], columns=frame.columns, dtype=object)
@@ -72,26 +97,26 @@ def for_a_paper(board: Board) -> pd.DataFrame:
 
 
 def _caption(board: Board, ranks: bool) -> str:
-    rows = board.table
-    sentences = [wording.meaning(board)]
-    if (has_spread := rows["spread"].notna() & rows["sound"]).any():
-        least, most = rows["seeds"][has_spread].agg(["min", "max"])
+    rows, sentences = board.table, [wording.meaning(board)]
+    sound = rows[rows["sound"]]
+    if sound["varies"].any():
+        least, most = sound["seeds"][sound["varies"]].agg(["min", "max"])
         seeds = f"{most:,}" if least == most else f"{least:,} to {most:,}"
         sentences.append(f"Mean ± standard deviation over {seeds} seeds.")
-    if rows["exact"].any():
-        sentences.append("A figure without a spread is the same on every seed.")
+        if not sound["varies"].all():
+            sentences.append("A figure without one did not vary.")
     if board.criterion.better:
-        sentences.append("Bold: ranks first, alone or tied.")
-    if _lead_is_untested(rows):
-        sentences.append(_UNTESTED)
+        sentences += ["Bold: ranks first, alone or tied.", _untested_note(rows)]
+    elif board.criterion.name in DRIFTS and rows["drift_is_estimated"].any():
+        sentences.append("≈: an unbiased estimate.")
     if _bayes_column(board) is not None:
-        limit = (
-            "Bayes error, which the others are in excess of" if board.criterion.has_rates else "Bayes limit"
-        )
-        sentences.append(f"{_BAYES}: the best possible predictor, whose figure is the {limit}.")
+        if board.criterion.has_rates:
+            sentences.append("Add the Bayes error for all of a learner's mistakes.")
+        else:
+            sentences.append("Bayes limit: that of the best possible predictor.")
     if ranks and len(board.without_rate) == len(rows):
         sentences.append(wording.tests_across(board.streams))
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def show(board: Board, width: int) -> Iterator[RenderableType]:
@@ -109,10 +134,12 @@ def brief(board: Board, rows: pd.DataFrame, width: int, most: int) -> Iterator[R
     learners = board.learners_of(rows)
     shown = rows["scenario_number"].isin(scenarios[:most]) & rows["learner"].isin(learners[:most])
     first = " · * ranks first" if board.criterion.better else ""
-    yield text(f"{board.criterion.name.capitalize()} on each scenario", "bold") + text(first, "not bold")
+    is_excess = board.criterion.has_rates and rows["is_excess"].any()
+    name = "Excess error" if is_excess else board.criterion.name.replace("_", " ").capitalize()
+    yield text(f"{name} on each scenario", "bold") + text(first, "not bold")
     yield from _in_blocks(_scenario_rows(board, rows[shown], spread=False), width)
-    if _lead_is_untested(rows[shown]):
-        yield text(_UNTESTED, "dim")
+    if note := _untested_note(rows[shown]):
+        yield text(note, "dim")
     yield from rest(len(scenarios), most, "scenario")
     yield from rest(len(learners), most, "learner")
     yield ""
@@ -126,6 +153,12 @@ class _Column(NamedTuple):
     name: str
     head: str  # the name, or a number that stands for it
     entries: list[Text]
+
+    def narrowed(self, number: int) -> "_Column":
+        if self.name in _SHORT_HEADS:
+            return self._replace(name=_SHORT_HEADS[self.name], head=_SHORT_HEADS[self.name])
+        fits = cell_len(self.name) < max(map(len, self.entries))
+        return self if fits else self._replace(head=f"({number})")
 
     @property
     def width(self) -> int:
@@ -142,10 +175,7 @@ def _in_blocks(frame: pd.DataFrame, width: int) -> Iterator[RenderableType]:
         for name, entries in frame.iloc[:, 1:].items()
     ]
     if sum(column.width for column in columns) > room:
-        columns = [
-            column if column.name == _BAYES else column._replace(head=f"({number})")
-            for number, column in enumerate(columns, 1)
-        ]
+        columns = [column.narrowed(number) for number, column in enumerate(columns, 1)]
     block: list[_Column] = []
     for column in columns:
         if block and sum(one.width for one in (*block, column)) > room:

@@ -23,7 +23,7 @@ FLAGS = {
     "failed": "failed: a learner with a failed trial takes no rank; its figures are of the other seeds.",
     "missing": "missing: trials that were asked for are not stored. Run them again.",
     "other seeds": "other seeds: it has not played the seeds that are shown.",
-    "not measured": "not measured: these trials lack this measure, as an older release's do.",
+    "not measured": "not measured: trials that lack this measure are left out. Run them again to add it.",
     "reference": "reference: the optimal learner, which knows the adversary and takes no rank.",
 }
 _PROBLEMS = ["not applicable", "not applicable to some", "not run on all"]
@@ -82,7 +82,7 @@ def decimals(values: "pd.Series[float]", criterion: Criterion) -> int:
     if criterion.better == "higher" and sizes.max() <= 1:
         return 4
     least = sizes[sizes > 0].min()
-    return 0 if pd.isna(least) else min(max(2 - math.floor(math.log10(least)), 0), _MOST_DECIMALS)
+    return min(2 - math.floor(math.log10(least)), _MOST_DECIMALS) if least < 10 else 0
 
 
 def fixed(value: float, places: int) -> str:
@@ -156,7 +156,7 @@ def measured_drift(scenario: Any) -> str:
     if all(drift == 0 for drift in drifts.values()):
         return "no drift"
     sign = "≈" if scenario.drift_is_estimated else "="
-    parts = [f"{symbol} {sign} {figure(drift, 2)}" for symbol, drift in drifts.items() if drift > 0]
+    parts = [f"{symbol} {sign} {figure(drift, 2)}" for symbol, drift in drifts.items() if drift >= 0]
     if not parts:
         return ""
     return f"drift a step {', '.join(parts)}" + (" (estimated)" if scenario.drift_is_estimated else "")

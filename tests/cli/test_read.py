@@ -59,9 +59,9 @@ def test_wide_is_the_table_for_a_paper(cli):
         1
     ].splitlines()
     assert table == [
-        "| scenario | a | b | c | Bayes rule |",
+        "| scenario | a | b | c | Bayes limit |",
         "| --- | ---: | ---: | ---: | ---: |",
-        "| sea | **0.8000 ± 0.0100** | 0.7000 ± 0.0200 | 0.6000 ± 0.0000 | 0.9000 |",
+        "| sea | **0.8000 ± 0.0100** | 0.7000 ± 0.0200 | 0.6000 | 0.9000 |",
         "| led | 0.6000 ± 0.0100 | **0.8000 ± 0.0200** | failed | 0.9000 |",
         "| mean rank | **1.50** | **1.50** |  |  |",
     ]
@@ -167,7 +167,7 @@ def test_no_command_writes_over_a_file_of_another_kind(cli, write):
 def test_a_lead_for_want_of_seeds_is_marked_and_not_shared(cli):
     store({"a": [0.3, 0.35, 0.4], "b": [0.5, 1.7, 5]})
     row = cli("leaderboard", "--wide", "--format", "markdown")[1].splitlines()[2]
-    assert row.count("**") == 2 and "†" in row
+    assert row.count("**") == 2 and "untested" in cli("leaderboard", "--wide")[1]
     assert "1?  a" in cli("leaderboard")[1]
 
 

@@ -36,7 +36,7 @@ def test_markdown_reads_back_as_the_same_text():
 
 
 def test_latex_leaves_no_special_character():
-    for line in formats.as_latex(FRAME).splitlines()[4:-2]:
+    for line in formats.as_latex(FRAME).partition("midrule\n")[2].splitlines()[:-2]:
         name, error, _ = line.split(" & ")
         assert error == "0.333"
         assert not re.search(r"[\\&%$#_{}~^<>|\[*]", re.sub(r"\\text\w+\{\}|\\[&%$#_{}]|\{[\[*]\}", "", name))
@@ -71,11 +71,16 @@ def test_latex_is_ascii_and_keeps_names_apart():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles(write):
+@pytest.mark.parametrize("preamble", ["", r"\usepackage{graphicx}"])
+def test_latex_compiles(write, preamble):
     names = [*NAMES, *SIGNS, *("".join(map(chr, range(code, code + 32))) for code in range(0xA0, 0x400, 32))]
-    table = formats.captioned(pd.DataFrame({"α_#": names, "error": -0.1}), "mean ± σ, 5% < 1", summary_rows=1)
+    table = formats.captioned(
+        pd.DataFrame({"α_#": names, "error": formats.Number("-1", True, "2")}),
+        "mean ± σ, 5% < 1",
+        summary_rows=1,
+    )
     # Plain rules stand in for booktabs, which a minimal TeX lacks.
-    rules = "".join(rf"\let\{name}rule\hline" for name in ("top", "mid", "bottom"))
+    rules = preamble + "".join(rf"\let\{name}rule\hline" for name in ("top", "mid", "bottom"))
     write(
         "t.tex",
         rf"\documentclass{{article}}{rules}\begin{{document}}{formats.as_latex(table)}\end{{document}}",

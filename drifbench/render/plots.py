@@ -68,7 +68,8 @@ def speed(table: pd.DataFrame, looks: Looks, measure: str) -> Figure:
         axes.set(xscale="log", yscale=scale)
         for row in each_row(group[group["learner"].isin(cast.drawn)]):
             style = cast.style(row.learner)
-            axes.plot([row.speed], [row.value], **style | dots | {"marker": style["marker"] or "o"})
+            style["marker"] = style["marker"] or "o"
+            axes.plot([row.speed], [row.value], **style, **dots)
         axes.margins(0.12)
         canvas.title(axes, name)
         canvas.finish(axes, "steps a second", f"mean {measure}")

@@ -18,7 +18,8 @@ class Rising(Adversary):
     period: int
 
     def __init__(self, d: int, delta: float) -> None:
-        self.concepts, self.delta, self.n = Thresholds(d), delta, theory.ceil(1 / delta)
+        self.concepts, self.delta = Thresholds(d), delta
+        self.n = theory.ceil(1 / delta)
         self.k = theory.ceil(math.sqrt(d * self.n))
         self.period = 2 * self.k
 
@@ -45,11 +46,13 @@ class _Watcher(CompiledLearner):
     """Predicts 1 under the level of a copy that has shown a 1 in this phase."""
 
     def __init__(self, task: Task, period: int, k: int, n: int) -> None:
-        self.shape, self.step, self.risen = (period, k, n), 0, np.zeros(task.d, np.bool_)
+        self.phase_shape = period, k, n
+        self.step = 0  # within the phase
+        self.risen = np.zeros(task.d, np.bool_)
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
         predictions = np.empty(len(ys), np.bool_)
-        self.step = _watch(self.risen, self.step, *self.shape, xs, ys, learn, predictions)
+        self.step = _watch(self.risen, self.step, *self.phase_shape, xs, ys, learn, predictions)
         return predictions
 
 

@@ -84,10 +84,13 @@ class _Voter(CompiledLearner):
     """Sums, for each copy, the log-likelihood ratio of its two signs over this phase."""
 
     def __init__(self, task: Task, ramp: AgnosticRamp) -> None:
-        self.ramp, self.step, self.votes = ramp, 0, np.zeros(task.d)
+        self.ramp = ramp
+        self.step = 0  # within the phase
+        self.votes = np.zeros(task.d)
 
     def advance(self, xs: Floats, ys: Ints, learn: bool) -> Bools:
-        predictions, weights = np.empty(len(ys), np.bool_), _log_odds(self.ramp.biases(self.step, len(ys)))
+        predictions = np.empty(len(ys), np.bool_)
+        weights = _log_odds(self.ramp.biases(self.step, len(ys)))
         self.step = _vote(self.votes, self.step, self.ramp.period, weights, xs, ys, learn, predictions)
         return predictions
 

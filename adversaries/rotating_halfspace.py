@@ -67,7 +67,9 @@ def _square_up(normal: Floats, heading: Floats) -> None:
 def _turn(
     normal: Floats, heading: Floats, angle: float, redraw: Bools, headings: Floats, normals: Floats
 ) -> None:
-    step, turned, used = complex(math.cos(angle), math.sin(angle)), 1 + 0j, 0
+    """Fills `normals`, turning from `normal` towards `heading`, and leaves those two where it ends."""
+    step = complex(math.cos(angle), math.sin(angle))
+    turned, used = 1 + 0j, 0  # the cosine and sine of the turn since the last heading, and the headings used
     _square_up(normal, heading)  # in every block, so that rounding cannot build up
     for t in range(len(normals)):
         for i in range(len(normal)):

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -45,7 +46,7 @@ class SavedUp(Adversary):
     def blocks(self, rng: Generator) -> Iterator[Block]:
         target = rng.random(self.concepts.d)
         for steps in step_ranges(self.concepts.d):
-            rests = -(-len(steps) // self.period)
+            rests = math.ceil(len(steps) / self.period)
             targets = rng.random((rests, self.concepts.d))
             _jump(target, self.burst, targets)
             yield Block(Held(np.arange(rests) * self.period, targets), steps=rests * self.period)

@@ -55,6 +55,7 @@ class ShatteredReset(Adversary):
 
 @kernel
 def _reset(labels: Floats, turn: int, fresh: Floats, target: Floats) -> None:
+    """Fills `target`. At step t the rare point number `turn` + t, counted round, gets the label fresh[t]."""
     rare = len(labels) - 1
     for copy in range(len(labels)):
         label, due = labels[copy], (copy - turn) % rare if copy < rare else -1

@@ -23,7 +23,7 @@ class StaggeredJumps(Adversary):
         >>> attack.gap, round(attack.jump, 9)
         (125, 0.05)
 
-    Source: a search for the strongest attack on the learner `adaptive`, which also set the default size.
+    Source: our own construction. The default size is about the hardest for the learner `adaptive`.
     """
 
     budget = "average"
@@ -44,7 +44,7 @@ class StaggeredJumps(Adversary):
         d, jumps = self.concepts.d, 0
         target = rng.random(d)
         for steps in step_ranges(d):
-            rests = -(-len(steps) // self.gap)
+            rests = math.ceil(len(steps) / self.gap)
             targets = np.empty((rests, d))
             _take_turns(target, jumps, rng.choice((-self.jump, self.jump), rests), targets)
             jumps += rests

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -39,8 +40,10 @@ class TableHop(Adversary):
     def __init__(
         self, table: tuple[str | tuple[int, ...], ...] | Path = ALL_BUT_ONE, delta: PositiveDrift = 1e-4
     ) -> None:
-        self.concepts, self.delta = read_table(table) if isinstance(table, Path) else Table(table), delta
+        self.concepts = read_table(table) if isinstance(table, Path) else Table(table)
+        self.delta = delta
         points = self.concepts.matrix.shape[1]
+        # Each row as the bits of a number, and the steps of rest that pay for so many differing bits.
         self.masks = (self.concepts.matrix @ (1 << np.arange(points))).astype(np.uint16)
         self.rests = np.array([theory.ceil(apart / points / delta) for apart in range(points + 1)])
         self.period = int(self.rests[np.bitwise_count(self.masks[:, None] ^ self.masks).max()])
@@ -49,7 +52,7 @@ class TableHop(Adversary):
         count = len(self.masks)
         row = rng.integers(count)
         for steps in step_ranges(1):
-            shifts = rng.integers(1, count, -(-len(steps) // self.period))
+            shifts = rng.integers(1, count, math.ceil(len(steps) / self.period))
             rows = np.append(row, row + shifts.cumsum()) % count
             rests = self.rests[np.bitwise_count(self.masks[rows[:-1]] ^ self.masks[rows[1:]])]
             yield Block(Held(rests.cumsum() - rests, rows[:-1, None]), steps=int(rests.sum()))

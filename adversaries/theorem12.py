@@ -47,7 +47,9 @@ class Theorem12(Adversary):
         if gamma >= 1 / 4 or d * gamma > 4:
             raise ValueError("Theorem 12 needs gamma < 1/4 and d·gamma ≤ 4; lower gamma")
         self.concepts, self.gamma = Thresholds(d), gamma
-        self.k, self.q, self.opening = theory.floor(math.sqrt(d / gamma)), gamma / (2 * d), 20 * d
+        self.k = theory.floor(math.sqrt(d / gamma))
+        self.q = gamma / (2 * d)
+        self.opening = 20 * d
         self.episode = self.opening + PHASES * self.k
 
     def blocks(self, rng: Generator) -> Iterator[Block]:
@@ -68,6 +70,7 @@ class Theorem12(Adversary):
 
     def floor(self) -> float:
         k, q, i = self.k, self.q, np.arange(1, self.k + 1)
+        # The chance that a balance point is not seen in its own phase, and that it is then seen in the next.
         unseen = np.prod(1 - i * q)
         late = np.sum((1 - k * q) ** (i - 1) * (k - i) * q)
         return float(self.concepts.d / (2 * k) * (1 - unseen + (PHASES - 1) / PHASES * unseen * late))

@@ -1,7 +1,8 @@
 """Replaces positions by their ranks among recent points, so that any distribution looks uniform.
 
 A position that repeats takes up as many ranks as it has points, and stands in the middle of them. So two
-positions that are each common lie far apart in rank, however close they are.
+positions that are each common lie far apart in rank, however close they are. Each time it also gets another
+offset, which scatters it evenly over those ranks, as if the distribution were continuous.
 """
 
 import math
@@ -15,6 +16,7 @@ MOST_POINTS = 2**20  # over all the copies
 POINTS_PER_KNOT = 8  # fewer would make an even distribution look rough
 MISTAKES = 24  # on each copy while a sample fills, at least: the map is then as fine as the tracking
 REVIEW = 1024  # points for each copy, after which a sample may be cut short because mistakes have risen
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2  # the fractions of its multiples are spread most evenly
 POSITION, RANK = range(2)  # what a knot holds
 
 
@@ -31,13 +33,13 @@ class Ranks:
         self.sample = np.zeros((FIRST_SAMPLE * copies, 2))  # the copy and position of labelled points
         self.used = 0
 
-    def of(self, xs: Floats, ys: Ints) -> tuple[Ints, Floats]:
-        """The copy and the rank of each point, up to the next labelled one at which a refit may be due."""
-        copies, ranks = np.empty(len(xs), np.int64), np.empty(len(xs))
+    def of(self, xs: Floats, ys: Ints) -> tuple[Ints, Floats, Floats]:
+        """Each point's copy, rank and offset, up to the next labelled one at which a refit may be due."""
+        copies, ranks, offsets = np.empty(len(xs), np.int64), np.empty(len(xs)), np.empty(len(xs))
         review = REVIEW * len(self.knots)
         sample = self.sample[: (self.used // review + 1) * review]
-        rows, self.used = _look_up(self.knots, sample, self.used, self.width, xs, ys, copies, ranks)
-        return copies[:rows], ranks[:rows]
+        rows, self.used = _look_up(self.knots, sample, self.used, self.width, xs, ys, copies, ranks, offsets)
+        return copies[:rows], ranks[:rows], offsets[:rows]
 
     def is_due(self, mistake_rate: float) -> bool:
         if self.used == len(self.sample):
@@ -61,7 +63,11 @@ class Ranks:
             each *= 2
         while each >= 2 * wanted:
             each //= 2
-        self.sample, self.used = np.zeros((each * copies, 2)), 0
+        # Samples overlap by half, so the map follows a change sooner without being rougher.
+        kept = min(self.used, each * copies) // 2
+        latest = self.sample[self.used - kept : self.used]
+        self.sample, self.used = np.zeros((each * copies, 2)), kept
+        self.sample[:kept] = latest
 
 
 def _wanted(mistake_rate: float) -> float:
@@ -71,7 +77,15 @@ def _wanted(mistake_rate: float) -> float:
 
 @kernel
 def _look_up(
-    knots: Floats, sample: Floats, used: int, width: int, xs: Floats, ys: Ints, copies: Ints, ranks: Floats
+    knots: Floats,
+    sample: Floats,
+    used: int,
+    width: int,
+    xs: Floats,
+    ys: Ints,
+    copies: Ints,
+    ranks: Floats,
+    offsets: Floats,
 ) -> tuple[int, int]:
     """Returns how many rows it has ranked, and how much of the sample is then used."""
     rows, last = 0, width - 1
@@ -80,6 +94,7 @@ def _look_up(
         if xs.shape[1] != width or not (0 <= copy < len(knots) and math.isfinite(xs[rows, last])):
             raise ValueError("a point is (copy from 0 to d - 1, finite position), or (finite position,)")
         copies[rows], ranks[rows] = copy, 0
+        offsets[rows] = used * GOLDEN_RATIO - int(used * GOLDEN_RATIO)  # so far from 0 to 1
         if ys[rows] != UNLABELLED:
             sample[used, 0], sample[used, 1] = copy, xs[rows, last]
             used += 1
@@ -102,7 +117,9 @@ def _look_up(
         )
         above = below + np.uint64(1)
         between = (ranks[t] + _share(own[POSITION, below], own[POSITION, above], position)) / gaps
-        ranks[t] = own[RANK, above] if position == own[POSITION, above] else between
+        on_knot = position == own[POSITION, above]  # then `between` is the least of its ranks
+        ranks[t] = own[RANK, above] if on_knot else between
+        offsets[t] = (2 * offsets[t] - 1) * (ranks[t] - between)
     return rows, used
 
 
@@ -141,7 +158,7 @@ def _span(quantiles: Floats, position: float) -> tuple[float, float]:
     first, after = np.searchsorted(quantiles, position), np.searchsorted(quantiles, position, side="right")
     if first < after:
         return first / gaps, (after - 1) / gaps
-    above = min(max(first, 1), gaps)
+    above = min(max(int(first), 1), gaps)
     rank = (above - 1 + _share(quantiles[above - 1], quantiles[above], position)) / gaps
     return rank, rank
 

@@ -9,10 +9,10 @@ from . import _filters as filters  # noqa: TID251
 from ._filters import FILTERS, HALF, NOISY, ONE, TWO, ZERO, Belief  # noqa: TID251
 from ._ranks import Ranks  # noqa: TID251
 
-PENALTY = float32(0.53)  # the share of its weight that a voter loses by a sure and wrong forecast
+PENALTY = float32(0.7)  # the share of its weight that a voter loses by a sure and wrong forecast
 HARD = 0.6  # the part of a voter's loss that is for being wrong; the rest is for its squared error
-SHARE = 4.5e-4  # after a mistake, this much weight is shared out evenly, and as much again goes to the mark
-TO_COPY, FROM_COPY = 0.2, 0.11  # how far a copy's weights and the common ones then move towards each other
+SHARE = 2e-3  # after a mistake, this much weight is shared out evenly, and as much again goes to the mark
+TO_COPY, FROM_COPY = 0.045, 0.11  # how far a copy's weights and the common ones then move towards each other
 PATIENCE = 8  # how far a filter's squared error on a copy may lag the vote's before it starts afresh
 MOST_NOISE = 0.47  # at ½ a filter would learn nothing
 LEAST_WEIGHT = float32(1e-10)
@@ -27,6 +27,7 @@ IS_MARK = (np.arange(FILTERS) == BY_MARK).astype(float32)
 _VOTERS = [(name, float32, FILTERS) for name in ("weight", "forecast", "lag")]
 BOUNDARY = np.dtype([*filters.FIELDS, *_VOTERS, ("home", float), ("mark", float), ("since_mistake", float)])
 COMMON = np.dtype([("weight", float32, FILTERS), ("steps", float), ("rate", float)])
+Ranked = tuple[float32, float32]  # a point's rank from the middle, and its offset
 Records = NDArray[np.void]
 
 
@@ -65,18 +66,9 @@ class Adaptive(CompiledLearner):
             ys = np.full(len(ys), UNLABELLED)
         predictions, done = np.empty(len(ys), np.bool_), 0
         while done < len(ys):
-            rest_xs, rest_ys = xs[done:], ys[done:]
-            copies, ranks = self.ranks.of(rest_xs, rest_ys)
-            _run(
-                self.common,
-                self.boundaries,
-                self.interval,
-                rest_xs,
-                copies,
-                ranks,
-                rest_ys,
-                predictions[done:],
-            )
+            copies, ranks, offsets = self.ranks.of(xs[done:], ys[done:])
+            examples = xs[done:], copies, ranks, offsets, ys[done:]
+            _run(self.common, self.boundaries, self.interval, *examples, predictions[done:])
             done += len(ranks)
             if self.ranks.is_due(self.mistake_rate):
                 self._refit_ranks()
@@ -112,8 +104,15 @@ def _squared_error(forecast: float32, sign: float32) -> float32:
 
 
 @kernel
+def _seen_at(point: Ranked, k: int) -> float32:
+    """Scattering a repeated position keeps beliefs out of its ranks. Under noise it would blur its votes."""
+    rank, offset = point
+    return float32(rank + offset * (ONE - NOISY[k]))
+
+
+@kernel
 def _vote(
-    one: Belief, other: Belief, interval: bool, rank: float32, by_mark: float32, noise: float32
+    one: Belief, other: Belief, interval: bool, point: Ranked, by_mark: float32, noise: float32
 ) -> tuple[float32, float32]:
     """The weighted mean of the forecasts P(1) − P(0), and the total weight.
 
@@ -122,10 +121,10 @@ def _vote(
     votes = weights = int32(0)
     for k in range(FILTERS):
         evidence = ONE - TWO * noise * NOISY[k]
-        filters.look(one, k, rank)
+        filters.look(one, k, _seen_at(point, k))
         if interval:
             # The label is 1 iff just one end is above the point, so to each end the other is a kind of noise.
-            filters.look(other, k, rank)
+            filters.look(other, k, _seen_at(point, k))
             other.evidence[k] = -evidence * one.side[k]
             evidence *= -other.side[k]
         one.evidence[k] = evidence
@@ -166,16 +165,17 @@ def _run(
     xs: Floats,
     copies: Ints,
     ranks: Floats,
+    offsets: Floats,
     ys: Ints,
     predictions: Bools,
 ) -> None:
     common = commons[0]
     for t in range(len(ranks)):
-        position, rank = xs[t, -1], float32(ranks[t] - MIDDLE)
+        position, point = xs[t, -1], (float32(ranks[t] - MIDDLE), float32(offsets[t]))
         one, other = boundaries[copies[t]], boundaries[copies[t] + interval]  # the same, for a threshold
         marked = (position <= one.mark) != (interval and position <= other.mark)
         noise = float32(min(common.rate, MOST_NOISE))
-        verdict, total = _vote(one, other, interval, rank, float32(2 * marked - 1), noise)
+        verdict, total = _vote(one, other, interval, point, float32(2 * marked - 1), noise)
         predictions[t] = verdict > 0
         if ys[t] == UNLABELLED:
             continue
@@ -187,12 +187,12 @@ def _run(
         hard = float32(max(HARD - common.rate / 2, 0))
         sign, since_mistake = float32(2 * ys[t] - 1), float32(one.since_mistake)
         for k in range(FILTERS):
-            filters.update(one, k, rank, sign)
+            filters.update(one, k, _seen_at(point, k), sign)
             filters.move(one, k, since_mistake)
             _reweigh(one, k, sign, verdict, total, hard)
         if interval:
             for k in range(FILTERS):
-                filters.update(other, k, rank, sign)
+                filters.update(other, k, _seen_at(point, k), sign)
                 filters.move(other, k, since_mistake)
 
         one.since_mistake += 1

@@ -53,31 +53,36 @@ class Table(ConceptClass):
         return self._cells
 
     def label(self, targets: Floats, which: Ints, xs: Floats) -> Bools:
-        rows, columns = self._indices(targets[:, 0], 0), self._indices(xs[:, 0], 1)
+        rows, columns = self._rows_of(targets), self._columns_at(xs[:, 0])
         ys: Bools = self.matrix.take(rows.take(which) * self.matrix.shape[1] + columns)
         return ys
 
     def disagreement(self, before: Floats, after: Floats, cells: Cells, mass: Floats) -> Floats:
         if not isinstance(cells, Segments) or not cells.atomic:
             raise RuleError("the cells of a table must be atoms, at the numbers of its columns")
-        labels = self.matrix[:, self._indices(cells.table[:, HIGH], 1)]
-        apart = labels[self._indices(before[:, 0], 0)] != labels[self._indices(after[:, 0], 0)]
+        labels = self.matrix[:, self._columns_at(cells.table[:, HIGH])]
+        apart = labels[self._rows_of(before)] != labels[self._rows_of(after)]
         total: Floats = (apart * mass).sum(axis=1)
         return total
 
-    def _indices(self, numbers: Floats, axis: int) -> Ints:
-        count, indices = self.matrix.shape[axis], np.empty(len(numbers), np.int64)
-        if not _whole(np.ascontiguousarray(numbers), count, indices):
-            raise RuleError(
-                f"{('a target', 'a point')[axis]} of this table is a whole number from 0 to {count - 1}"
-            )
-        return indices
+    def _rows_of(self, targets: Floats) -> Ints:
+        return _indices(targets[:, 0], self.matrix.shape[0], "a target")
+
+    def _columns_at(self, positions: Floats) -> Ints:
+        return _indices(positions, self.matrix.shape[1], "a point")
 
     def window(self, size: int | None) -> Window:
         return _Window(size, self.matrix)
 
     def oriented_window(self, size: int, exceptions: int) -> Window:
         return GraphWindow(size, _graphs(self._rows, min(exceptions, self.matrix.shape[1])))
+
+
+def _indices(numbers: Floats, count: int, what: str) -> Ints:
+    indices = np.empty(len(numbers), np.int64)
+    if not _whole(np.ascontiguousarray(numbers), count, indices):
+        raise RuleError(f"{what} of this table is a whole number from 0 to {count - 1}")
+    return indices
 
 
 @kernel

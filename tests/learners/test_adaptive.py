@@ -75,7 +75,7 @@ def test_steps_chunks_and_unlabelled_rows_change_nothing(adversary):
 @pytest.mark.parametrize(("sign", "evidence"), [(1, 1.0), (-1, 1.0), (1, 0.8), (-1, -0.3)])
 def test_an_update_has_the_moments_of_the_exact_posterior(point, sign, evidence):
     belief = np.zeros(1, filters.FIELDS)[0]
-    k = 3
+    k = int(np.flatnonzero((filters.SHIFT == 1) & (filters.WIDENING == 1))[0])
     mean, variance, slope, rest = (
         0.4,
         1e-3,
@@ -114,7 +114,8 @@ def test_an_update_has_the_moments_of_the_exact_posterior(point, sign, evidence)
 
 def fitted(ranks, draw, refits, held, mistake_rate=0.0):
     for _ in range(refits):
-        ranks.of(draw(len(ranks.sample)), np.zeros(len(ranks.sample), np.int64))
+        while not ranks.is_due(mistake_rate):
+            ranks.of(draw(1024), np.zeros(1024, np.int64))
         ranks.refit(held, mistake_rate)
 
 
@@ -152,6 +153,8 @@ def test_a_repeated_position_stands_in_the_middle_of_its_share_of_the_ranks():
     atoms = np.array([[0], [0.5], [np.nextafter(0.5, 1)], [1]])
     fitted(ranks, lambda count: rng.choice(atoms, count, p=[0.1, 0.2, 0.3, 0.4]), 7, np.zeros((1, 1)))
     np.testing.assert_allclose(ranks_of(ranks, atoms), [0.05, 0.2, 0.45, 0.8], atol=0.02)
+    _, middles, offsets = ranks.of(rng.choice(atoms, 500, p=[0.1, 0.2, 0.3, 0.4]), np.zeros(500, np.int64))
+    assert stats.kstest(middles + offsets, "uniform").pvalue > 1e-3
 
 
 @pytest.mark.parametrize(
@@ -265,3 +268,10 @@ def test_it_refuses_a_point_outside_its_class(x):
 def test_other_classes_are_not_applicable():
     with pytest.raises(NotApplicable, match="thresholds and intervals"):
         Adaptive(task_on(Halfspaces(2)))
+
+
+def test_a_stale_map_is_refitted_early_once_mistakes_rise():
+    rng, ranks = np.random.default_rng(0), Ranks(copies=1, width=1)
+    fitted(ranks, lambda count: rng.random((count, 1)), 12, np.zeros((1, 1)))
+    ranks.of(rng.random((2000, 1)), np.zeros(2000, np.int64))
+    assert ranks.is_due(0.1) and not ranks.is_due(1e-4)

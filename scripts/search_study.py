@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from drifbench.adversaries.composite import STARTS
+from scipy import stats
 
 import drifbench
 from drifbench import Spec
@@ -74,7 +75,13 @@ def coverage(repeats=200):
     fixed = dict.fromkeys(("skew", "dust", "warp", "tilt", "spread", "lean", "stagger", "calm"), 1)
     fixed |= dict.fromkeys(("shift", "grain", "trap", "back", "duty", "relay"), 0)
     family, steps = Spec("composite", delta=1e-3, size=10, track=1000, keep=0.5, rest=0.5, **fixed), 5000
-    truth = worst_ratios("conservative", adversaries=family, seeds=20_000, steps=steps)[0].item()
+    pool = drifbench.run(
+        learners="conservative", only=True, adversaries=family, **quietly(seeds=20_000, steps=steps)
+    )
+    ratios = pool.trials["error"].to_numpy() / pool.leaderboard()["rate"].item()
+    truth, samples = ratios.mean(), np.random.default_rng(0).choice(ratios, (100_000, 20))
+    low, high = stats.t.interval(0.95, 19, samples.mean(axis=1), stats.sem(samples, axis=1))
+    print(f"Without a search, {np.mean((low <= truth) & (truth <= high)):.1%} of intervals cover", flush=True)
     covered = 0
     for repeat in range(1, repeats + 1):
         seeds = range(repeat * FAR, repeat * FAR + 20)

@@ -42,10 +42,9 @@ def elsewhere(hash_seed, inline):
 def compare_processes():
     first, *others = elsewhere(1, True), elsewhere(2, True), elsewhere(3, False)
     differing = [name for name in first if any(other.get(name) != first[name] for other in others)]
-    played = [name for name, counts in first.items() if counts[0].isdigit()]
-    print(f"{len(played)} pairs of model and stream, in two processes and on Ray: {len(differing)} differ")
-    print(f"Did not play: {[(name, first[name][0]) for name in first if name not in played]}")
-    return differing
+    failed = [name for name, counts in first.items() if not counts[0].isdigit()]
+    print(f"{len(first)} pairs of model and stream, in two processes and on Ray: {len(differing)} differ")
+    return differing + failed
 
 
 def compare_with_river(folder):
@@ -54,7 +53,7 @@ def compare_with_river(folder):
     examples = list(zip(rows.drop(columns="y").to_dict("records"), (rows["y"] == 1).tolist(), strict=True))
     recorded = drifbench.Spec("replay", path=folder / "rows.parquet", target="y", label="rows")
     seeded, unseeded = play(1, recorded, 2), play(None, recorded, SEEDS)
-    names = [name for name in models(1) if seeded[f"{name} on rows"][0].isdigit()]
+    names = list(models(1))
     differing = []
     for name in names:
         own = mistakes_at_home(models(1)[name], examples)
@@ -79,4 +78,4 @@ if __name__ == "__main__":
     else:
         with tempfile.TemporaryDirectory() as scratch:
             wrong = compare_processes() + compare_with_river(Path(scratch))
-        sys.exit(f"These differ: {wrong}" if wrong else 0)
+        sys.exit(f"These differ or fail: {wrong}" if wrong else 0)

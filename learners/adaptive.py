@@ -143,13 +143,14 @@ def _reweigh(one: Belief, k: int, sign: float32, verdict: float32, total: float3
 
 
 @kernel
-def _after_mistake(common: Belief, one: Belief, other: Belief) -> None:
+def _after_mistake(common: Belief, one: Belief, other: Belief, noise: float32) -> None:
     one.since_mistake = 0
+    share = SHARE * (1 - 2 * noise)  # the more noise, the less a mistake says that the lead should change
     for k in range(FILTERS):
         # A copy can go its own way, as it must if its points are of another kind, yet learns from the others.
         ahead = one.weight[k] - common.weight[k]
         common.weight[k] += FROM_COPY * ahead
-        one.weight[k] += SHARE / FILTERS + SHARE * IS_MARK[k] - TO_COPY * ahead
+        one.weight[k] += share / FILTERS + share * IS_MARK[k] - TO_COPY * ahead
     for k in range(FILTERS):
         if one.lag[k] > PATIENCE:  # it has lost the boundary, and would take long to wander back
             one.lag[k] = 0
@@ -201,4 +202,4 @@ def _run(
         common.rate *= 1 - recency
         if predictions[t] != ys[t]:
             common.rate += recency
-            _after_mistake(common, one, other)
+            _after_mistake(common, one, other, noise)

@@ -151,7 +151,7 @@ class Tunings:
         refused = np.array(list(map(bool, outcome.not_applicable)), np.bool_).reshape(
             len(names), len(self.scenarios)
         )
-        expected = ~refused.all(axis=0) | refused.all()
+        expected = [refused.all() or not column.all() for column in refused.T]
         for cell, (name, (place, scenario)) in enumerate(product(names, enumerate(self.scenarios))):
             if fault := outcome.faults[cell]:
                 self.evaluator.note_failure(name, fault, played=True)

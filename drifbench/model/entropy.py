@@ -4,7 +4,7 @@ Filling in a model's `seed` would not do: every member of an ensemble would inhe
 generators would be missed. So each generator still asks for a seed of its own, and only the answer changes.
 
 This is the one place that patches `random` and NumPy. It relies on one undocumented name,
-`numpy.random.bit_generator.randbits` (NumPy 2.0 to 2.4), without which its tests fail. `secrets`,
+`numpy.random.bit_generator.randbits` (as of NumPy 2.4), without which its tests fail. `secrets`,
 `uuid`, `tempfile` and `os.urandom` keep the real entropy.
 """
 

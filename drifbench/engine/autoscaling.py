@@ -4,14 +4,25 @@ Both are calls that block, and then abort the process, if the head is lost; made
 driver. This module is sent by value and imports nothing of drifbench, which a head need not have.
 """
 
+import json
 import os
 import threading
 import time
 
 import ray
 from ray.autoscaler.sdk import request_resources
+from ray.autoscaler.v2.utils import is_autoscaler_v2
+from ray.experimental.internal_kv import _internal_kv_put
 
 LEASE = 60.0  # seconds
+
+
+def _request(cpus: int) -> None:
+    if is_autoscaler_v2():
+        request_resources(num_cpus=cpus)
+    else:
+        # What that call writes from Ray 2.55 on. In 2.52 it writes a form that crashes the autoscaler.
+        _internal_kv_put(b"autoscaler_resource_request", json.dumps([{"CPU": 1}] * cpus), overwrite=True)
 
 
 class HeadAgent:
@@ -27,7 +38,7 @@ class HeadAgent:
         self.renewed = time.monotonic()
         present = int(ray.cluster_resources().get("CPU", 0))
         if self.requested or cpus > present:  # a cluster has one request, so leave others' alone if we can
-            request_resources(num_cpus=cpus)
+            _request(cpus)
             self.requested = cpus > 0
         return present
 

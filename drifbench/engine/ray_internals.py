@@ -1,4 +1,4 @@
-"""Every private name of Ray's that drifbench uses, each with its reason.
+"""The private names of Ray's that drifbench uses, with their reasons; `autoscaling._request` has one more.
 
 Ray has no public way to do any of these. pyproject.toml bounds Ray at the newest version that has passed
 tests/engine/test_local.py, which traces the system calls, and test_cluster.py. `local.OLDEST_RAY` is the

@@ -116,7 +116,8 @@ class Schedule:
         share = self.estimates.seconds_left() / (2 * workers)  # so that the workers end together
         seconds = min(job_seconds(workers), max(share, SHORTEST_JOB))
         while groups := self._backlog.waiting_groups():
-            least_busy = min(groups, key=self._jobs_under_way.__getitem__)
+            # On a tie the built-ins go first, so that their rows are saved even if a plug-in hangs.
+            least_busy = min(groups, key=lambda group: (self._jobs_under_way[group], group != BUILT_IN))
             group = warm_group if warm_group is not None and warm_group in groups else least_busy
             trials = self._backlog.take(group, seconds, self.estimates, self._still_wanted)
             if len(trials):

@@ -12,13 +12,12 @@ import drifbench
 
 SCENARIO = "random-drift(delta=1e-3)"
 STEADY = """
-    import math, os, time
+    import math, sys, time
 
     class Steady:
         def __init__(self, task):
             self.label = 0
-            if "PAUSE" in os.environ:
-                time.sleep(float(os.environ["PAUSE"]))
+            time.sleep(0 if "pytest" in sys.modules else 0.05)  # slow in a command, so that it can be struck
         def predict(self, x): return self.label
         def learn(self, x, y): self.label = math.floor(y)
 """
@@ -51,7 +50,7 @@ def test_a_stuck_trial_is_named_and_ctrl_c_saves_the_rest(write):
 def test_a_run_that_is_killed_leaves_no_process_and_resumes(write, cli, number, expected):
     write("steady.py", STEADY)
     words = run("steady.py", seeds=600)
-    with Command(*DRIFBENCH, *words, "--workers", "2", PAUSE="0.2") as command:
+    with Command(*DRIFBENCH, *words, "--workers", "2") as command:
         command.until(lambda: len(stored("results")))
         assert cli("leaderboard")[0] == 0  # and it can be read meanwhile
         folders = {
@@ -85,7 +84,7 @@ def test_a_full_disk_loses_only_the_last_rows(write, cli):
         """,
     )
     words = [*run("steady.py", seeds=600), "--inline"]
-    with Command(sys.executable, "cramped.py", *words, PAUSE="0.1") as command:
+    with Command(sys.executable, "cramped.py", *words) as command:
         status, _, err = command.finish()
     saved = len(stored("results"))
     assert status == 1 and "Traceback" not in err
@@ -98,7 +97,7 @@ def test_a_full_disk_loses_only_the_last_rows(write, cli):
 def test_two_runs_share_a_folder(write):
     write("steady.py", STEADY)
     words = [*DRIFBENCH, *run("steady.py", seeds=30), "--inline"]
-    with Command(*words, PAUSE="0.1") as first, Command(*words, PAUSE="0.1") as second:
+    with Command(*words) as first, Command(*words) as second:
         assert first.finish()[0] == second.finish()[0] == 0
     assert len(stored("results")) > 30
     assert drifbench.load().leaderboard()["seeds"].tolist() == [30]

@@ -131,7 +131,7 @@ def test_only_the_guilty_trial_fails(write, cli):
         class Vandal:
             def __init__(self, task):
                 math.floor = lambda y: 0
-                print("noise"); os.write(1, b"noise"); os.write(2, b"noise")
+                print("babble"); os.write(1, b"babble"); os.write(2, b"babble")
             def predict(self, x): return 0
             def learn(self, x, y): pass
             def play(self, xs, ys):
@@ -163,7 +163,7 @@ def test_only_the_guilty_trial_fails(write, cli):
     status, out, err = cli(*words, "--timeout", "1")
 
     assert status == 1
-    assert "noise" not in out + err
+    assert "babble" not in out + err
     trials = drifbench.load().trials
     assert len(trials) == len(stored("results")) == 10 * 5
     failed = trials[trials["status"] != "ok"].set_index("how")

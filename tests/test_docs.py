@@ -12,7 +12,7 @@ import drifbench
 from drifbench.plan import catalog
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGES = ["learners", "adversaries", "data", "suites", "python", "streams", "libraries"]
+PAGES = ["learners", "adversaries", "data", "suites", "python", "streams", "libraries", "protocols"]
 BLOCK = re.compile(r"(?:Save this as `(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 SHIPPED = [
     f"{package}.{path.stem}"
@@ -49,3 +49,18 @@ def test_the_code_of_a_page_runs(page, cli, monkeypatch):
             for command in code.replace("\\\n", " ").splitlines():
                 status, *output = cli(*shlex.split(command)[1:])
                 assert status == 0, (command, output)
+
+
+def test_every_link_between_pages_leads_somewhere():
+    broken = []
+    for page in [*DOCS.glob("*.md"), DOCS.parent / "README.md"]:
+        for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            path = page.parent / target if target else page
+            if not path.is_file() or (heading and heading not in anchors(path)):
+                broken.append((page.name, target, heading))
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

@@ -8,6 +8,7 @@ import sys
 import tempfile
 
 import commands
+import features
 import field
 import files
 import harness
@@ -29,6 +30,7 @@ SECTIONS = {
     "classes": steps.classes,
     "plugins": steps.plugins,
     "files": files.files,
+    "features": features.features,
     "commands": commands.commands,
     "starts": starts.starts,
     "study": commands.study,

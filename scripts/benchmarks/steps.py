@@ -74,15 +74,14 @@ def streams():
     ]
     specs += ["theorem12", "saved-up", "staggered-jumps", "shattered-reset", "agnostic-ramp", "table-hop"]
     for spec in [*specs, "rotating-halfspace"]:
-        adversary = scenario(*entries(spec, "adversary", Path()), None).adversary
-        width, least = adversary.concepts.width, 0.5 if "run=1" in spec or "gamma" in spec else 2
+        adversary = scenario(*entries(spec, "adversary", Path()), None).source
+        width = adversary.concepts.width
         peers[width] = peers.get(width) or partial(moa()(), "generate", "-", width, 5_000_000)
         race(
             f"`{spec}`",
             partial(drawn, adversary),
             f"MOA's hyperplane, width {width}",
             peers[width],
-            least=least,
         )
 
 
@@ -115,6 +114,8 @@ def plugins():
         partial(river, "plain", 500_000),
         least=2,
     )
+    nearest = per_step(f"{HERE}/peers/plain.py::Nearest", TWO, 300_000)
+    race("plain Python learner that reads its input", nearest, "River", partial(river, "nearest", 100_000))
     drifbench.stream(TWO, steps=500_000)[["x0", "x1", "y"]].to_csv("same.csv", index=False, header=False)
     same = partial(python_peer(), "replay", "tree", Path("same.csv").absolute())
     race(

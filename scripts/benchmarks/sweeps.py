@@ -71,9 +71,8 @@ def million():
     race(
         "a trial, all included",
         lambda: each,
-        "joblib, an empty call",
-        partial(python_peer(), "joblib", 20_000),
-        least=2,
+        "joblib as it comes, a call that does and stores nothing",
+        partial(python_peer(), "joblib", 200_000),
     )
     race("a trial, all included", lambda: each, "benchopt, an empty run", _benchopt, least=50, **once)
 

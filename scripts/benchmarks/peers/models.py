@@ -2,11 +2,15 @@
 
 import random
 
-from plain import Discounted
+from plain import Discounted, Nearest
 from river import base, dummy, evaluate, linear_model, metrics, tree
 
 
 class Plain(Discounted, base.Classifier):
+    pass
+
+
+class PlainNearest(Nearest, base.Classifier):
     pass
 
 
@@ -15,6 +19,7 @@ MODELS = {
     "majority": dummy.PriorClassifier,
     "perceptron": linear_model.Perceptron,
     "plain": Plain,
+    "nearest": PlainNearest,
     "tree": tree.HoeffdingTreeClassifier,
     "adaptive-tree": lambda: tree.HoeffdingAdaptiveTreeClassifier(seed=0),
 }

@@ -75,9 +75,7 @@ def rbf(steps):
 
 
 def joblib(calls):
-    return timed(
-        lambda: Parallel(n_jobs=2, batch_size=1)(delayed(int)() for _ in range(int(calls))), int(calls)
-    )
+    return timed(lambda: Parallel(n_jobs=2)(delayed(int)() for _ in range(int(calls))), int(calls))
 
 
 if __name__ == "__main__":

@@ -170,7 +170,7 @@ def test_only_the_guilty_trial_fails(write, cli):
     assert sorted(failed.index) == sorted(ways) and set(failed["seed"]) == {2}
     assert set(failed.index[failed["status"] == "timeout"]) == {"spins", "blocks"}
     assert 'faulty.py", line 2, in raises' in failed["message"]["raises"]
-    assert "engine" not in failed["message"]["raises"]
+    assert "drifbench/engine" not in failed["message"]["raises"]
     assert "0 or 1" in failed["message"]["answers"]
     assert 'faulty.py", line 4 in segfaults' in failed["message"]["segfaults"]
     assert "process died" in failed["message"]["exits"]

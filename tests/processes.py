@@ -17,7 +17,7 @@ import pytest
 import drifbench
 
 # Ray gives its workers a low priority, at which they would starve beside the other tests.
-os.environ["RAY_worker_niceness"] = "0"
+os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112
 
 DRIFBENCH = [sys.executable, "-m", "drifbench"]
 FIGURES = ["scenario", "learner", "seed", "status", "error", "mistakes", "spent", "bound", "curve", "cycle"]

@@ -9,7 +9,8 @@ import numpy as np
 
 from drifbench.analysis.statistics import MARGIN
 from drifbench.engine import faults, trial
-from drifbench.engine.contestant import Contestant, Feed
+from drifbench.engine.feed import Feed
+from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.errors import NotApplicable, RuleError
 from drifbench.model.account import Overspent
 from drifbench.model.adversary import Adversary
@@ -71,7 +72,7 @@ def _findings(one: Scenario) -> Iterator[str]:
     if isinstance(one.source, Adversary) and _draws_elsewhere(one.entry):
         yield f"It ignores the seed, and draws from a generator of its own. {_USE_RNG}"
     if one.facts.floor:
-        yield from _floor(Contestant(one.entry, one.steps), one.facts.floor)
+        yield from _floor(LoadedScenario(one.entry, one.steps), one.facts.floor)
 
 
 def _draws_elsewhere(entry: Entry) -> bool:
@@ -104,8 +105,8 @@ def _contents(chunk: Chunk) -> Iterator[bytes]:
             yield array.tobytes()
 
 
-def _floor(one: Contestant, floor: float) -> Iterator[str]:
-    errors: dict[Contestant, list[float]] = {learner: [] for learner in _built_in_learners()}
+def _floor(one: LoadedScenario, floor: float) -> Iterator[str]:
+    errors: dict[LoadedLearner, list[float]] = {learner: [] for learner in _built_in_learners()}
     for seed in range(FLOOR_SEEDS):
         feed = Feed(one, seed, shared=True)
         for learner, so_far in list(errors.items()):
@@ -129,6 +130,6 @@ def _floor(one: Contestant, floor: float) -> Iterator[str]:
 
 
 @cache
-def _built_in_learners() -> list[Contestant]:
+def _built_in_learners() -> list[LoadedLearner]:
     names = catalog.built_in("learner")
-    return [Contestant(entry) for name in names for entry in entries(name, "learner", Path())]
+    return [LoadedLearner(entry) for name in names for entry in entries(name, "learner", Path())]

@@ -11,11 +11,12 @@ import numpy as np
 
 from drifbench.adapters import Estimator, repeatable
 from drifbench.engine import faults, routes
-from drifbench.engine.contestant import Contestant, Feed
+from drifbench.engine.feed import Feed
 from drifbench.engine.guards.referee import Referee
 from drifbench.engine.guards.shared_state import SharedState
 from drifbench.engine.handover import NOT_ASKED, Exchange, Handover
 from drifbench.engine.heartbeat import Heartbeat
+from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.errors import InputError, NotApplicable, RuleError
 from drifbench.model.labels import NoLabel, as_labels
 from drifbench.model.learner import Learner
@@ -60,7 +61,7 @@ def examine(entry: Entry, adversaries: Sequence[object], steps: int | None) -> t
 
 
 def _findings(entry: Entry, one: Scenario, steps: int) -> list[str]:
-    game = _Game(Contestant(entry), one, steps)
+    game = _Game(LoadedLearner(entry), one, steps)
     try:
         with active(one.entry, entry):
             return list(game.findings())
@@ -78,9 +79,9 @@ def _findings(entry: Entry, one: Scenario, steps: int) -> list[str]:
 class _Game:
     """One learner on the start of one scenario."""
 
-    def __init__(self, learner: Contestant, one: Scenario, steps: int) -> None:
+    def __init__(self, learner: LoadedLearner, one: Scenario, steps: int) -> None:
         self.learner, self.source, self.classes = learner, one.source, one.facts.classes
-        self.scenario = Contestant(one.entry, one.steps)
+        self.scenario = LoadedScenario(one.entry, one.steps)
         self.steps = min(steps, one.steps, one.source.episode or steps)
         try:
             self.xs, self.ys = self._examples(seed=0)

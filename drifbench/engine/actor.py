@@ -8,7 +8,7 @@ from numba.core.registry import cpu_target
 
 from drifbench import __version__
 from drifbench.engine.heartbeat import Reading
-from drifbench.engine.player import Batch, Job
+from drifbench.engine.player import Job, JobResult
 from drifbench.engine.player_process import NO_ENTRIES, Lost, PlayerProcess, ProcessSettings, RunEntries
 from drifbench.plan import fingerprint
 from drifbench.plan.data import DataFile
@@ -48,14 +48,14 @@ class Actor:
 
     def play(
         self, job: Job, settings: ProcessSettings, new_entries: RunEntries, patience: float
-    ) -> Batch | Reading | Lost:
+    ) -> JobResult | Reading | Lost:
         """Starts a job, given those of its entries that this actor has not had in this run."""
         self.entries = self.entries.updated(new_entries)
         self.playing = self._process_for(settings)
         self.playing.start_job(job, self.entries)
         return self.wait(patience)
 
-    def wait(self, patience: float) -> Batch | Reading | Lost:
+    def wait(self, patience: float) -> JobResult | Reading | Lost:
         assert self.playing
         outcome = self.playing.wait(patience)
         if not isinstance(outcome, Reading):

@@ -16,7 +16,7 @@ from drifbench.engine.actor import Actor
 from drifbench.engine.backlog import BUILT_IN, code_of
 from drifbench.engine.heartbeat import BETWEEN_TRIALS, Reading
 from drifbench.engine.host import RayHost, RayLost
-from drifbench.engine.player import Batch, Job
+from drifbench.engine.player import Job, JobResult
 from drifbench.engine.player_process import NO_ENTRIES, Lost, ProcessSettings, RunEntries, ShippedScenario
 from drifbench.engine.schedule import Schedule
 from drifbench.engine.status import Status, status
@@ -186,7 +186,7 @@ class Dispatcher:
             worker.identified = True
             self.calls[worker.actor.begin.remote()] = worker
 
-    def _on_outcome(self, worker: Worker, job: Job, outcome: Batch | Reading | Lost) -> None:
+    def _on_outcome(self, worker: Worker, job: Job, outcome: JobResult | Reading | Lost) -> None:
         if isinstance(outcome, Reading):
             worker.reading = outcome
             self.calls[worker.actor.wait.remote(_patience(job))] = worker

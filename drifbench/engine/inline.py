@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from drifbench.engine.contestant import Contestant
 from drifbench.engine.heartbeat import Heartbeat
+from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.engine.player import Job, Player
 from drifbench.engine.schedule import Schedule
 from drifbench.engine.status import Status, status
@@ -26,11 +26,11 @@ class Inline:
     def run(self) -> None:
         plan = self.schedule.plan
 
-        def scenario(number: int) -> Contestant:
-            return Contestant(plan.scenarios[number].entry, plan.scenarios[number].steps)
+        def scenario(number: int) -> LoadedScenario:
+            return LoadedScenario(plan.scenarios[number].entry, plan.scenarios[number].steps)
 
-        def learner(number: int) -> Contestant:
-            return Contestant(plan.learners[number])
+        def learner(number: int) -> LoadedLearner:
+            return LoadedLearner(plan.learners[number])
 
         with closing(Heartbeat(None, self.timeout)) as heartbeat, sheltered():
             player = Player(heartbeat, scenario, learner, passes=(RunError, KeyboardInterrupt))

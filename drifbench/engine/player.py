@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from drifbench.engine import faults
-from drifbench.engine.contestant import Contestant, Feed
 from drifbench.engine.faults import Fault
+from drifbench.engine.feed import Feed
 from drifbench.engine.guards.referee import Referee
 from drifbench.engine.heartbeat import Heartbeat
+from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.engine.trial import Scoring, Turns
 from drifbench.errors import RunError
 from drifbench.measures.error import Curves
@@ -23,8 +24,6 @@ from drifbench.plan.entry import active
 from drifbench.plan.reads import Read, drain
 from drifbench.plan.rows import CURVES, FIGURES, Ragged, Rows, figures_of
 
-__all__ = ["Batch", "Contestant", "Job", "Player"]
-
 
 class Job(NamedTuple):
     number: int
@@ -32,7 +31,7 @@ class Job(NamedTuple):
     budget: float  # seconds, after which the rest are handed back
 
 
-class Batch(NamedTuple):
+class JobResult(NamedTuple):
     """The first trials of a job, or all."""
 
     rows: Rows
@@ -52,19 +51,19 @@ class Player:
     def __init__(
         self,
         heartbeat: Heartbeat,
-        scenario: Callable[[int], Contestant],
-        learner: Callable[[int], Contestant],
+        scenario: Callable[[int], LoadedScenario],
+        learner: Callable[[int], LoadedLearner],
         passes: tuple[type[BaseException], ...] = (RunError,),
     ) -> None:
         self.heartbeat = heartbeat
         self.fetch_scenario, self.fetch_learner = scenario, learner
         self.passes = passes  # these end the run rather than the trial
-        self.scenarios: dict[int, Contestant] = {}
-        self.learners: dict[int, Contestant] = {}
-        self.referees: dict[Contestant, Referee] = {}
+        self.scenarios: dict[int, LoadedScenario] = {}
+        self.learners: dict[int, LoadedLearner] = {}
+        self.referees: dict[LoadedLearner, Referee] = {}
         self.feed: Feed | None = None
 
-    def run(self, job: Job) -> Batch:
+    def run(self, job: Job) -> JobResult:
         trials, deadline = job.trials.tolist(), monotonic() + job.budget
         streams = [(scenario, seed) for scenario, _, seed in trials]
         rows: list[_Row] = []
@@ -90,7 +89,7 @@ class Player:
             if monotonic() > deadline:
                 break
         self.feed = None
-        return Batch(_as_rows(job.trials[: len(rows)], rows, found), found, np.array(seconds), drain())
+        return JobResult(_as_rows(job.trials[: len(rows)], rows, found), found, np.array(seconds), drain())
 
     def _trial(self, scenario_number: int, learner_number: int, seed: int, shared: bool) -> _Row:
         if scenario_number not in self.scenarios or learner_number not in self.learners:

@@ -18,10 +18,10 @@ from time import monotonic
 from typing import NamedTuple
 
 from drifbench.engine import faults
-from drifbench.engine.contestant import Contestant
 from drifbench.engine.faults import Fault
 from drifbench.engine.heartbeat import BETWEEN_TRIALS, Heartbeat, Posted, Reading
-from drifbench.engine.player import Batch, Job, Player
+from drifbench.engine.loaded import LoadedLearner, LoadedScenario
+from drifbench.engine.player import Job, JobResult, Player
 from drifbench.errors import RunError
 from drifbench.plan.rows import LEARNER, SCENARIO
 from drifbench.plan.shipping import unship
@@ -116,7 +116,7 @@ class PlayerProcess:
         with suppress(OSError):  # if it has died, `wait` will say so
             self._connection.send((job, new_entries))
 
-    def wait(self, patience: float) -> Batch | Reading | Lost:
+    def wait(self, patience: float) -> JobResult | Reading | Lost:
         """The job's outcome, or a reading if it is still under way after so many seconds."""
         deadline = monotonic() + patience
         while not self._connection.poll(POLL):
@@ -129,7 +129,7 @@ class PlayerProcess:
             if monotonic() > deadline:
                 return reading
         try:
-            answer: Batch | RunError = self._connection.recv()
+            answer: JobResult | RunError = self._connection.recv()
         except (EOFError, OSError):
             return self._died()
         if isinstance(answer, RunError):
@@ -174,12 +174,12 @@ def _serve(
 
 
 def _player_of(entries: RunEntries, heartbeat: Heartbeat) -> Player:
-    def scenario(number: int) -> Contestant:
+    def scenario(number: int) -> LoadedScenario:
         shipped = entries.scenarios[number]
-        return Contestant(unship(shipped.entry), shipped.steps)
+        return LoadedScenario(unship(shipped.entry), shipped.steps)
 
-    def learner(number: int) -> Contestant:
-        return Contestant(unship(entries.learners[number]))
+    def learner(number: int) -> LoadedLearner:
+        return LoadedLearner(unship(entries.learners[number]))
 
     return Player(heartbeat, scenario, learner)
 

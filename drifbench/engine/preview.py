@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from drifbench.engine.contestant import Contestant, Feed
+from drifbench.engine.feed import Feed
+from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.errors import InputError, NotApplicable, RunError
 from drifbench.model.source import Chunk
 from drifbench.model.types import Bools
@@ -25,7 +26,7 @@ from drifbench.record import Refusal
 def dry_run(plan: Plan, missing: list[Bools], not_applicable: list[Refusal]) -> pd.DataFrame:
     """For each learner: the trials that are stored, and the trials and steps that would run."""
     refused = {(refusal.scenario, refusal.learner) for refusal in not_applicable}
-    learners = [Contestant(entry) for entry in plan.learners]
+    learners = [LoadedLearner(entry) for entry in plan.learners]
     counts = [dict.fromkeys(("stored", "trials", "steps", "not_applicable"), 0) for _ in learners]
     for place, one in enumerate(plan.scenarios):
         seeds = len(plan.seeds[place])
@@ -41,11 +42,11 @@ def dry_run(plan: Plan, missing: list[Bools], not_applicable: list[Refusal]) -> 
     return frame
 
 
-def _applicable(one: Scenario, learner: Contestant) -> bool:
+def _applicable(one: Scenario, learner: LoadedLearner) -> bool:
     """Only a built-in is asked: a plug-in's constructor is run by workers alone."""
     try:
         if learner.trusted:
-            scenario = Contestant(one.entry)
+            scenario = LoadedScenario(one.entry, one.steps)
             learner.build(scenario, one.source, scenario.task(one.source, ""))
     except Exception as error:  # any other would be a trial that runs, and fails
         return not isinstance(error, NotApplicable)
@@ -70,7 +71,7 @@ def stream(
     one = scenario(only_entry(spec), None if steps is None else step_count(steps))
     if out and out.exists() and any(out.samefile(file.path) for file in one.entry.files):
         raise InputError(f"{out} is the stream's own data, which would be lost. Choose another --out.")
-    feed = Feed(Contestant(one.entry, one.steps), number)
+    feed = Feed(LoadedScenario(one.entry, one.steps), number)
     try:
         episode = feed.open().source.episode or one.steps
         for chunk in feed.raw_chunks():

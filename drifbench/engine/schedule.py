@@ -13,7 +13,7 @@ from drifbench.engine.estimates import TimeEstimates
 from drifbench.engine.failures import Failures, Pair, Trial
 from drifbench.engine.faults import Fault
 from drifbench.engine.heartbeat import BETWEEN_TRIALS
-from drifbench.engine.player import Batch, Job
+from drifbench.engine.player import Job, JobResult
 from drifbench.engine.refusals import Refusals
 from drifbench.model.types import Bools, Ints
 from drifbench.plan.plan import Plan
@@ -125,7 +125,7 @@ class Schedule:
                 return Job(next(self._job_numbers), trials, BUDGET_IN_JOBS * job_seconds(workers))
         return None
 
-    def complete(self, job: Job, batch: Batch) -> None:
+    def complete(self, job: Job, batch: JobResult) -> None:
         """Takes in the rows of the job's first trials, or of all."""
         rows = batch.rows
         self.plan.versions.note(batch.reads)

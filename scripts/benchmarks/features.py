@@ -6,7 +6,8 @@ from pathlib import Path
 from harness import DRIFBENCH, command, heading, play, race, scratch, seconds
 
 import drifbench
-from drifbench.engine.contestant import Feed, LoadedScenario
+from drifbench.engine.feed import Feed
+from drifbench.engine.loaded import LoadedScenario
 from drifbench.engine.preview import only_entry
 from drifbench.plan.scenario import scenario
 

@@ -11,7 +11,7 @@ from processes import figures
 import drifbench
 from drifbench import Adversary, Block, Learner, step_ranges
 from drifbench.concepts import Thresholds
-from drifbench.engine import contestant
+from drifbench.engine import feed
 
 
 def run(learners, adversaries="random-drift(delta=1e-3)", **options):
@@ -92,7 +92,7 @@ def test_prints_and_global_generators_harm_nothing(capfd):
 
 def test_a_stream_too_large_to_keep_gives_the_same_figures(monkeypatch):
     run(["windowed-erm", "coin"], ["theorem12", "saved-up"], out="kept")
-    monkeypatch.setattr(contestant, "KEPT_BYTES", 0)
+    monkeypatch.setattr(feed, "KEPT_BYTES", 0)
     run(["windowed-erm", "coin"], ["theorem12", "saved-up"], out="remade")
     assert figures("kept") == figures("remade")
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drifbench.engine import faults
-from drifbench.engine.player import Batch
+from drifbench.engine.player import JobResult
 from drifbench.engine.schedule import Schedule, job_seconds
 from drifbench.plan import plan, suite
 from drifbench.plan.rows import CURVES, FIGURES, Ragged, Rows
@@ -37,7 +37,7 @@ def played(job, count=None, seconds=1e-4, fault=None):
     none = Ragged.of([np.empty(0, np.float32)] * len(trials))
     texts = ["ok"] * len(trials)
     rows = Rows(trials, texts, texts, np.zeros((len(trials), len(FIGURES))), dict.fromkeys(CURVES, none))
-    return Batch(
+    return JobResult(
         rows, dict.fromkeys(range(len(trials)), fault) if fault else {}, np.full(len(trials), seconds)
     )
 

@@ -1,4 +1,4 @@
-"""A learner that breaks the rules fails from `run` alone, whatever else is played, and an honest one never."""
+"""A learner that breaks the rules fails in `run`, whatever else is played, and an honest one never does."""
 
 import collections
 import functools

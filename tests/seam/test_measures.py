@@ -108,7 +108,7 @@ def test_memory_counts_all_that_a_learner_holds_once():
 class Dice(Source):
     """A source of a user's own, with all that a schema can hold."""
 
-    classes, features, nominal = 6, ("colour", "weight"), {0: ("red", "blue")}  # noqa: RUF012
+    classes, features, nominal = 6, ("colour", "weight"), {0: ("red", "blue")}
 
     def __init__(self, slip: str = ""):
         self.concepts, self.slip = Unknown(2), slip

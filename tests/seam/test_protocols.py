@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from drifbench.learners.windowed_erm import WindowedErm
 from hypothesis import given
 from hypothesis import strategies as st
 from playing import generated
@@ -12,7 +13,6 @@ from plugged import mistakes, run
 import drifbench
 from drifbench import CompiledLearner, InputError, Learner, Spec
 from drifbench.engine.handover import NOT_ASKED, Handover
-from drifbench.learners.windowed_erm import WindowedErm
 from drifbench.model.protocol import NEVER, Protocol
 
 
@@ -152,4 +152,4 @@ def test_windowed_erm_follows_the_rate(sweep):
     play = partial(run, "windowed-erm", steps=100_000, seeds=3)
     board = play(adversaries=f"random-drift(delta=1e-4, run=inf, {sweep})").leaderboard()
     assert board["low"].iloc[-1] > 3 * board["high"].iloc[0]
-    assert 0.7 < (board["low"] / board["rate"]).min() and (board["high"] / board["rate"]).max() < 1.4
+    assert (board["low"] / board["rate"]).min() > 0.7 and (board["high"] / board["rate"]).max() < 1.4

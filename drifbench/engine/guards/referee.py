@@ -11,10 +11,11 @@ from contextlib import nullcontext
 import numpy as np
 
 from drifbench.adapters import repeatable
-from drifbench.engine.contestant import Contestant, Feed, Seat
+from drifbench.engine.feed import Feed, Seat
 from drifbench.engine.guards.shared_state import Place, SharedState
 from drifbench.engine.guards.spot_checks import SpotChecks, usual_gap
 from drifbench.engine.heartbeat import Heartbeat
+from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.engine.trial import Score, Scoring, Turns
 from drifbench.errors import RuleError
 from drifbench.model.seeds import generator
@@ -32,12 +33,12 @@ LEAST_GAP_AGAIN, CHECKS_AGAIN = 20, 200
 class Referee:
     """For one learner in one process."""
 
-    def __init__(self, learner: Contestant, heartbeat: Heartbeat) -> None:
+    def __init__(self, learner: LoadedLearner, heartbeat: Heartbeat) -> None:
         self.learner, self.heartbeat = learner, heartbeat
         entry = learner.entry
         with active(entry):
             self.state = SharedState(entry.plugin.value, whole_package=not entry.foreign)
-        self.harmless: set[tuple[Contestant, str]] = set()  # scenarios, with a shared value that changes
+        self.harmless: set[tuple[LoadedScenario, str]] = set()  # scenarios, with a shared value that changes
         self.lasting_objection: str | None = None
 
     def play(self, feed: Feed, seat: Seat, chunks: Iterator[Chunk]) -> tuple[Score, bool]:

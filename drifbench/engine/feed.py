@@ -1,64 +1,22 @@
-"""Learners and scenarios as a worker holds them, and one seed's stream for one learner after another."""
+"""One seed's stream, for one learner after another."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeVar
+from functools import partial
+from typing import NamedTuple, TypeVar
 
-from drifbench.errors import NotApplicable
+from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.model.entropy import seeded_entropy
 from drifbench.model.joining import for_playing
-from drifbench.model.learner import Learner, NamedTask, Task
-from drifbench.model.protocol import Protocol, total_lag, total_share
-from drifbench.model.schema import Schema, schema_of
+from drifbench.model.learner import Learner, NamedTask
 from drifbench.model.seeds import learner_name, stream_name
-from drifbench.model.source import Chunk, Source
+from drifbench.model.source import Chunk
 from drifbench.model.stream import Stream
-from drifbench.plan.entry import Entry, active
-from drifbench.plan.plan import is_reference
-from drifbench.plan.protocols import protocols_of
+from drifbench.plan.entry import active
 
 T = TypeVar("T")
 
 KEPT_BYTES = 64 << 20  # a larger stream is made anew for each learner, so that memory stays bounded
 _BYTES_BESIDE_POINT = 13  # two labels, a weight and whether the step is scored
-
-
-class Contestant:
-    """An entry, with what every trial asks of it worked out once. A scenario has `steps`."""
-
-    def __init__(self, entry: Entry, steps: int = 0) -> None:
-        self.entry, self.seed_name, self.steps = entry, entry.seed_name, steps
-        self.is_reference = is_reference(entry)
-        self.trusted = not any(plugin.home for plugin in entry.plugins)  # drifbench's own, and tested
-        self.schema: Schema | None = None  # of a scenario, once a stream has been opened
-        self._told: dict[str, Any] | None = None
-
-    @cached_property
-    def protocols(self) -> list[Protocol]:
-        return protocols_of(self.entry)
-
-    def task(self, source: Source, name: str) -> NamedTask:
-        """What a learner is told about this scenario. `name` fixes its randomness."""
-        if self._told is None:
-            schema = self.schema = self.schema or schema_of(source)
-            self._told = {
-                **schema._asdict(),
-                "delay": 1 + total_lag(self.protocols),
-                "reveal": total_share(self.protocols),
-                "gamma": source.gamma,
-                "delta": source.delta,
-                "budget": source.budget,
-                "setting": source.setting,
-            }
-        return NamedTask.of(name, concepts=source.concepts, **self._told)
-
-    def build(self, scenario: "Contestant", source: Source, task: Task) -> Learner:
-        """This learner, for a task on a source of this scenario."""
-        if not self.is_reference:
-            return self.entry.learner(task)
-        if scenario.protocols:
-            raise NotApplicable("no optimal learner is known where labels come late, or never")
-        return source.reference(task)
 
 
 class Feed:
@@ -67,7 +25,7 @@ class Feed:
     stream: Stream
 
     def __init__(
-        self, scenario: Contestant, seed: int, shared: bool = False, steps: int | None = None
+        self, scenario: LoadedScenario, seed: int, shared: bool = False, steps: int | None = None
     ) -> None:
         self.scenario, self.seed, self.shared = scenario, seed, shared
         self.name = stream_name(scenario.seed_name, seed)
@@ -120,7 +78,7 @@ class Feed:
         self.used_entropy |= entropy.drawn
         return result
 
-    def seat(self, learner: Contestant) -> "Seat":
+    def seat(self, learner: LoadedLearner) -> "Seat":
         """After `open`."""
         name, source = learner_name(self.name, learner.seed_name), self.stream.source
         task = self.scenario.task(source, name)

@@ -1,27 +1,30 @@
 """Notes what a plug-in reads while its code runs: files, folders and environment variables.
 
 Reading its source could only guess at these. Python's audit events report most. There is none for a variable,
-for asking whether a file exists, or for a file that native code opens, so three things are wrapped while a
-plug-in runs: `os.environ`, `os.stat`, and `os.path.expanduser`, through which Arrow passes each path.
-This is the one place that does so.
+for asking whether a file exists, or for a file that native code opens, so four things are wrapped while a
+plug-in runs: `os.environ`, `os.stat`, `os.access`, and `os.path.expanduser`, through which Arrow passes each
+path. This is the one place that does so.
 """
 
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from glob import escape
+from pathlib import Path
 from types import FrameType
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from drifbench.plan.reads import NATIVE_FORMATS, Log
 
-# ruff: noqa: PTH113, PTH118 (these hooks may run at every step, and pathlib is slow)
+# ruff: noqa: PTH112, PTH113, PTH118 (these hooks may run at every step, and pathlib is slow)
 
 _Environment: Any = type(os.environ)
 _get_variable, _list_variables = _Environment.__getitem__, _Environment.__iter__
-_stat, _expanduser = os.stat, os.path.expanduser
+_stat, _access, _expanduser = os.stat, os.access, os.path.expanduser
 _running: list["Watching"] = []
 _noting: set[int] = set()  # threads that are inside a hook, whose own reads must not be noted
 
@@ -35,16 +38,16 @@ class Watching:
     def __enter__(self) -> None:
         _listen()
         _running.append(self)
-        _wrap(_watched_stat, _watched_expanduser, _watched_variable, _watched_variables)
+        _wrap(_watched_stat, _watched_access, _watched_expanduser, _watched_variable, _watched_variables)
 
     def __exit__(self, *error: object) -> None:
         _running.remove(self)
         if not _running:
-            _wrap(_stat, _expanduser, _get_variable, _list_variables)
+            _wrap(_stat, _access, _expanduser, _get_variable, _list_variables)
 
 
 def _wrap(*functions: Any) -> None:
-    os.stat, os.path.expanduser, _Environment.__getitem__, _Environment.__iter__ = functions
+    os.stat, os.access, os.path.expanduser, _Environment.__getitem__, _Environment.__iter__ = functions
 
 
 def _note(handler: Callable[..., None], *arguments: Any) -> None:
@@ -68,8 +71,13 @@ def _watched_stat(path: Any, **options: Any) -> os.stat_result:
     return _stat(path, **options)
 
 
+def _watched_access(path: Any, mode: int, **options: Any) -> bool:
+    _note(_on_stat, path)
+    return _access(path, mode, **options)
+
+
 def _watched_expanduser(path: Any) -> Any:
-    _note(_on_native, expanded := _expanduser(path))
+    _note(_on_expanded, expanded := _expanduser(path))
     return expanded
 
 
@@ -141,6 +149,19 @@ def _on_native(log: Log, frame: FrameType, *paths: Any) -> None:
             log.looked_at("named", name, frame)
 
 
+def _on_expanded(log: Log, frame: FrameType, path: Any) -> None:
+    """Arrow reads a folder as one table."""
+    _on_native(log, frame, path)
+    if frame.f_globals.get("__name__", "").startswith("pyarrow.") and os.path.isdir(folder := _text(path)):
+        _on_rglob(log, frame, folder, "*")
+        _on_native(log, frame, *Path(folder).rglob("*"))
+
+
+def _on_database(log: Log, frame: FrameType, path: Any) -> None:
+    name = _text(path)
+    _on_native(log, frame, unquote(urlsplit(name).path) if name.startswith("file:") else name)
+
+
 def _on_glob_function(log: Log, frame: FrameType, pattern: Any, recursive: bool, root: Any, _: Any) -> None:
     _on_glob(log, frame, root, pattern)
 
@@ -154,7 +175,15 @@ def _on_temporary_folder(log: Log, frame: FrameType, path: Any) -> None:
 
 
 def _on_subprocess(log: Log, frame: FrameType, program: Any, words: Any, *_: Any) -> None:
-    _on_native(log, frame, *words)
+    for word in words:
+        _on_command(log, frame, word)
+
+
+def _on_command(log: Log, frame: FrameType, command: Any) -> None:
+    """A file's name may be all of the text, or part of it, as in a shell's line or in `--input=name`."""
+    text = _text(command)
+    quoted = [inside for _, inside in re.findall(r"""(["'])(.*?)\1""", text)]
+    _on_native(log, frame, text, *quoted, *re.split(r"[\s=<|;&()]+", text))
 
 
 _HANDLERS: dict[str, Callable[..., None]] = {
@@ -169,7 +198,8 @@ _HANDLERS: dict[str, Callable[..., None]] = {
     "pathlib.Path.rglob": _on_rglob,
     "tempfile.mkdtemp": _on_temporary_folder,
     "ctypes.dlopen": _on_native,
-    "sqlite3.connect": _on_native,
+    "sqlite3.connect": _on_database,
+    "os.system": _on_command,
     "subprocess.Popen": _on_subprocess,
 }
 

@@ -120,6 +120,19 @@ class Late(Counts):
         super().learn(x, y)
 
 
+class LateAndLarge(Late):
+    kept = dict.fromkeys(range(50_000), 0)
+
+
+@functools.cache
+def _table():
+    return {}
+
+
+class LateAndCached(Late):
+    kept = property(lambda self: _table())
+
+
 class OnSomeScenarios(Counts):
     kept = {}  # noqa: RUF012
 
@@ -144,6 +157,8 @@ class OnDisk(Counts):
         (WarmStart, "LAST"),
         (Added, "Added.kept"),
         (Late, "Late.kept"),
+        (LateAndLarge, "LateAndLarge.kept"),
+        (LateAndCached, "the cache of _table"),
         (OnDisk, "a file"),
     ],
 )

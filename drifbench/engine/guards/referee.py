@@ -2,7 +2,8 @@
 
 During the trial, `SpotChecks` holds `play` to `predict`. Afterwards a new learner with the same seed plays
 the opening again, cut at other steps, and must predict the same. It plays all of the trial again if the
-learner's code has changed a shared value, and for a learner with `play` on every twentieth seed.
+learner's code has changed a shared value, and for a learner with `play` on every twentieth seed. Large
+values and caches are slow to look at, so they are watched only in the first trial of each scenario.
 """
 
 from collections.abc import Iterator
@@ -39,6 +40,7 @@ class Referee:
         with active(entry):
             self.state = SharedState(entry.plugin.value, whole_package=not entry.foreign)
         self.harmless: set[tuple[LoadedScenario, str]] = set()  # scenarios, with a shared value that changes
+        self.cleared: set[LoadedScenario] = set()  # scenarios on which a trial has passed
         self.lasting_objection: str | None = None
 
     def play(self, feed: Feed, seat: Seat, chunks: Iterator[Chunk]) -> tuple[Score, bool]:
@@ -46,25 +48,37 @@ class Referee:
         if self.lasting_objection:
             raise RuleError(self.lasting_objection)
         scoring = Scoring(feed.stream)
+        checksums = self._checksums(feed)
         checks = SpotChecks(usual_gap(feed.steps), generator(f"{seat.name} checks"), self.heartbeat.paused)
         turns = _RememberingTurns(seat.build, feed.stream, feed.scenario.protocols, checks)
         with active(feed.scenario.entry, self.learner.entry), self.state.as_at_first() as changes:
             try:
                 with repeatable(seat.name) as entropy:
                     scoring.play(turns, chunks, self.heartbeat.clock)
+                lasting = sorted(name for name, _ in self._checksums(feed) - checksums)
                 with self.heartbeat.paused():
                     score = scoring.score(turns.learner)
-                    self._repeat(feed, turns, changes())
+                    self._repeat(feed, turns, changes(), lasting)
             except BaseException:
                 self.state.reset(changes())  # or the next trial would depend on this one
                 raise
+        self.cleared.add(feed.scenario)
         return score, entropy.drawn
 
-    def _repeat(self, feed: Feed, first: "_RememberingTurns", changed: list[Place]) -> None:
+    def _checksums(self, feed: Feed) -> set[tuple[str, int]]:
+        if feed.scenario in self.cleared:
+            return set()
+        with self.heartbeat.paused():
+            return self.state.checksums()
+
+    def _repeat(
+        self, feed: Feed, first: "_RememberingTurns", changed: list[Place], lasting: list[str]
+    ) -> None:
+        """`changed` can be put back as it was. `lasting` names what has changed and cannot."""
         has_play = hasattr(first.learner, "play")
         untried = {(feed.scenario, place.name) for place in changed} - self.harmless
         steps = max(feed.steps // OPENING_SHARE, min(feed.steps // SHORT_SHARE, SHORT_OPENING), 1)
-        if untried or (has_play and feed.seed % AUDITED_SEEDS == 0):
+        if untried or lasting or (has_play and feed.seed % AUDITED_SEEDS == 0):
             steps = feed.steps
         before = np.concatenate(first.remembered)[: min(steps, MOST_AGAIN)]
         step = self._first_difference(feed, before)
@@ -73,11 +87,14 @@ class Referee:
             self.state.note_harmless(changed)
             return
         differ = f"two trials with the same seed differ at step {step}"
-        if changed:
-            raise RuleError(
-                f"{differ}: state is shared between trials, through {changed[0].name}. Make all that "
+        if shared := [*(place.name for place in changed), *lasting]:
+            cause = (
+                f"state is shared between trials, through {' or '.join(shared[:3])}. Make all that "
                 "changes in __init__, and not in the class, the module or a default argument"
             )
+            if lasting:
+                self.lasting_objection = f"two trials with the same seed differ: {cause}"
+            raise RuleError(self.lasting_objection or f"{differ}: {cause}")
         if has_play:
             raise RuleError(
                 f"{differ}, once the stream is cut into other chunks: play looks ahead, or loses state "
@@ -86,7 +103,8 @@ class Referee:
         # Whatever it keeps cannot be undone from here, so no later trial in this process would be its own.
         self.lasting_objection = (
             "two trials with the same seed differ: it keeps state outside the learner, as in a file or "
-            "a library, or it uses the clock. Make all that changes in __init__, and draw from task.rng"
+            "a library, or it depends on the clock or on the order of a set of objects. Make all that "
+            "changes in __init__, and draw from task.rng"
         )
         raise RuleError(self.lasting_objection)
 

@@ -4,10 +4,11 @@ import copy
 import io
 import pickle
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -15,7 +16,9 @@ from typing import Any
 from drifbench.plan import fingerprint
 
 MOST_BYTES = 1 << 16  # a larger value is data or a cache, and looking at it in each trial would be slow
-_CODE = (type, FunctionType, ModuleType, property, staticmethod, classmethod)
+MOST_SUMMED_BYTES = 64 << 20  # of such a value, which is looked at in one trial of each scenario
+_CACHED_FUNCTION = type(cache(int))
+_CODE = (type, FunctionType, ModuleType, property, staticmethod, classmethod, _CACHED_FUNCTION)
 _ABSENT = object()
 
 
@@ -30,7 +33,7 @@ class Place:
 
 
 class SharedState:
-    """The small values that the code of a class can reach, and that outlive an object of it."""
+    """The values that the code of a class can reach, and that outlive an object of it."""
 
     def __init__(self, learner: object, whole_package: bool) -> None:
         """`learner` is a class or a configured model. An installed package is followed only if asked."""
@@ -40,11 +43,18 @@ class SharedState:
         self.classes = finder.classes
         self.places: list[Place] = []
         self.changed: list[Place] = []  # by earlier trials
+        self.caches = finder.caches
         for place in finder.places.values():
-            with suppress(Exception):  # what cannot be copied, such as a lock, is not watched
+            with suppress(Exception):  # a lock, for one, cannot be copied
                 if _contents(place.get()) is not None:
                     place.first = copy.deepcopy(place.get())
                     self.places.append(place)
+        self.lasting = [place for place in finder.places.values() if place not in self.places]
+
+    def checksums(self) -> set[tuple[str, int]]:
+        """By name, of what is never put back: large values, logs, and the caches of functions."""
+        sizes = {(f"the cache of {name}", cached.cache_info().currsize) for name, cached in self.caches}
+        return sizes | {(place.name, _checksum(place.get())) for place in self.lasting}
 
     @contextmanager
     def as_at_first(self) -> Iterator[Callable[[], list[Place]]]:
@@ -78,6 +88,7 @@ class SharedState:
             value = place.get()
             if type(value) is list or _contents(value) is None:  # a log or a cache, which is left to grow
                 self.places = [one for one in self.places if one is not place]
+                self.lasting.append(place)
             elif place not in self.changed:
                 self.changed.append(place)
                 self.places += [] if place in self.places else [place]
@@ -110,6 +121,7 @@ class _Finder:
         self.package = package
         self.places: dict[tuple[int, str], Place] = {}
         self.classes: list[type] = []
+        self.caches: set[tuple[str, Any]] = set()
         self.visited: set[int] = set()
 
     def visit(self, value: Any) -> None:
@@ -124,6 +136,9 @@ class _Finder:
             self.visit(value.__func__)
         elif isinstance(value, property):
             self.visit(value.fget)
+        elif isinstance(value, _CACHED_FUNCTION) and self._is_users(value.__module__):
+            self.caches.add((getattr(value, "__name__", "a function"), value))
+            self.visit(value.__wrapped__)
 
     def _is_users(self, module: str | None) -> bool:
         top = (module or "__main__").partition(".")[0]
@@ -199,6 +214,25 @@ class _SmallFile(io.BytesIO):
         if self.tell() + memoryview(data).nbytes > MOST_BYTES:
             raise OverflowError
         return super().write(data)
+
+
+def _checksum(value: Any) -> int:
+    """Of as much of the value as can be pickled, up to a limit."""
+    file = _SummingFile()
+    with suppress(Exception):
+        _Pickler(file, protocol=5).dump(value)
+    return file.checksum
+
+
+class _SummingFile:
+    checksum = size = 0
+
+    def write(self, data: Any) -> None:
+        raw = pickle.PickleBuffer(data).raw()
+        self.checksum = zlib.crc32(raw[:MOST_SUMMED_BYTES], self.checksum)
+        self.size += raw.nbytes
+        if self.size > MOST_SUMMED_BYTES:
+            raise OverflowError
 
 
 class _Pickler(pickle.Pickler):

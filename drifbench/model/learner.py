@@ -88,6 +88,10 @@ class NamedTask(Task):
     def rng(self) -> Generator:
         return self._seeds.generator()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy must not make a generator of its own, of which `has_drawn` would know nothing."""
+        return vars(self) | {"rng": self.rng}
+
     @property
     def has_drawn(self) -> bool:
         return "rng" in vars(self) and not is_unused(self.rng)

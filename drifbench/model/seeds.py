@@ -17,6 +17,11 @@ class HashedSeeds(ISpawnableSeedSequence):
     def __init__(self, name: bytes) -> None:
         # Only the digest is kept, so a learner's generator does not lead back to the stream's name.
         self.digest, self.children = shake_256(name).digest(32), 0
+        self.copied = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.copied = True  # with its generator, and what a copy draws cannot be seen from here
+        return vars(self)
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
         return np.frombuffer(shake_256(self.digest).digest(n_words * np.dtype(dtype).itemsize), dtype)
@@ -39,10 +44,12 @@ def quick_generator(name: str) -> Generator:
 
 
 def is_unused(rng: Generator) -> bool:
-    """Whether one that `generator` made has neither been drawn from nor spawned others."""
+    """Whether one that `generator` made has not been drawn from or copied, and has spawned no others."""
     seeds = rng.bit_generator.seed_seq
     assert isinstance(seeds, HashedSeeds)
-    return not seeds.children and rng.bit_generator.state == seeds.generator().bit_generator.state
+    if seeds.children or seeds.copied:
+        return False
+    return rng.bit_generator.state == seeds.generator().bit_generator.state
 
 
 def stream_name(scenario: str, seed: int) -> str:

@@ -176,7 +176,12 @@ def _run(
         one, other = boundaries[copies[t]], boundaries[copies[t] + interval]  # the same, for a threshold
         marked = (position <= one.mark) != (interval and position <= other.mark)
         noise = float32(min(common.rate, MOST_NOISE))
-        verdict, total = _vote(one, other, interval, point, float32(2 * marked - 1), noise)
+        by_mark = float32(2 * marked - 1)
+        # Compiled apart: one loop for both would find that the boundaries overlap, and not use vectors.
+        if interval:
+            verdict, total = _vote(one, other, True, point, by_mark, noise)
+        else:
+            verdict, total = _vote(one, one, False, point, by_mark, noise)
         predictions[t] = verdict > 0
         if ys[t] == UNLABELLED:
             continue

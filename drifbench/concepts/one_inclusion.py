@@ -128,8 +128,8 @@ class GraphWindow(ring.RingWindow):
     def run(self, xs: Floats, ys: Ints, costs: Ints) -> None:
         graphs, done = self.graphs, 0
         tables = graphs.labellings.distances.ravel(), graphs.arrows.ravel(), graphs.ready, graphs.exceptions
-        own = self.strides, self.counts, self.labels, self.state, self.ring, self.cursor
-        while (done := _run(*tables, *own, xs, ys, done, costs)) < len(ys):
+        own = self.strides, self.counts, self.labels, self.state
+        while (done := _run(*tables, *own, self.ring, self.cursor, xs, ys, done, costs)) < len(ys):
             graphs.prepare(int(self.state[WANTED]))
 
 

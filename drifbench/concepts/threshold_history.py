@@ -88,11 +88,16 @@ def _longer(array: NDArray[Any], used: int, size: int) -> NDArray[Any]:
 
 
 @kernel
+def _tree_of(exact: Forest, bucket: uint64) -> int:
+    return int(np.int64(bucket)) - exact.trees
+
+
+@kernel
 def _settle(heap: Forest, exact: Forest, lists: Lists, bucket: uint64) -> None:
     row = uint64(heap.slots[bucket, LINK])
     while row:
         weight = 1 - 2 * (lists.links[row] & 1)
-        tree_window.change(exact, np.int64(bucket) - exact.trees, lists.positions[row], 1, weight)
+        tree_window.change(exact, _tree_of(exact, bucket), lists.positions[row], 1, weight)
         lists.counts[SETTLED] += 1
         row = uint64(lists.links[row] >> 1)
     heap.slots[bucket, LINK] = 0
@@ -102,9 +107,9 @@ def _settle(heap: Forest, exact: Forest, lists: Lists, bucket: uint64) -> None:
 
 @kernel
 def _settle_all(heap: Forest, exact: Forest, lists: Lists) -> None:
-    for bucket in range(uint64(exact.trees), uint64(2 * exact.trees)):
+    for bucket in range(exact.trees, 2 * exact.trees):
         if heap.slots[bucket, LINK]:
-            _settle(heap, exact, lists, bucket)
+            _settle(heap, exact, lists, uint64(bucket))
     lists.counts[LISTED] = 0
 
 
@@ -132,7 +137,7 @@ def _run(
         without, holding = tree_sums.climb_heap(heap, bucket, total, bound, bound, 2 * weight)
         if without == holding:  # the best threshold may lie in this very bucket, so look inside it
             _settle(heap, exact, lists, bucket)
-            c0, c1 = tree_window.change(exact, np.int64(bucket) - exact.trees, position, count, weight)
+            c0, c1 = tree_window.change(exact, _tree_of(exact, bucket), position, count, weight)
             offset = heap.slots[bucket, PREFIX] - 2 * min(c0, c1)
             without, holding = tree_sums.climb_heap(
                 heap, bucket, total, offset + 2 * c0, offset + 2 * c1, 2 * weight

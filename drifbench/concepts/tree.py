@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from drifbench.model.kernel import kernel
 from drifbench.model.types import Floats, Ints
 
-Slots = NDArray[np.int32]
+Slots = NDArray[np.int32 | np.int64]
 
 # The columns of a slot. A branch has its left child in LINK, and in BIT one more than the bit that it tests.
 # A leaf has its number of examples in LINK, and 0 in BIT. The columns from SUMS on belong to `tree_sums`.

@@ -55,14 +55,14 @@ def _power_of_two(least: int) -> int:
 
 
 @kernel
-def threshold_point(xs: Floats, t: uint64, copies: int) -> tuple[int, float]:
+def threshold_point(xs: Floats, t: int, copies: int) -> tuple[int, float]:
     if xs.shape[1] != 2 or not 0 <= xs[t, 0] < copies or math.isnan(xs[t, 1]):
         raise ValueError("a point of thresholds is (copy, position), with a copy from 0 to d - 1")
     return int(xs[t, 0]), xs[t, 1]
 
 
 @kernel
-def _interval_point(xs: Floats, t: uint64) -> tuple[int, float]:
+def _interval_point(xs: Floats, t: int) -> tuple[int, float]:
     if xs.shape[1] != 1 or math.isnan(xs[t, 0]):
         raise ValueError("a point of the interval is (position,)")
     return 0, xs[t, 0]

@@ -14,6 +14,7 @@ from drifbench.errors import NotApplicable
 from drifbench.model.block import block_steps
 from drifbench.model.concept import ConceptClass
 from drifbench.model.learner import Learner, Task
+from drifbench.model.lines import Lines
 from drifbench.model.seeds import generator, quick_generator
 from drifbench.model.types import Bools, Floats, Ints, Labels
 
@@ -46,7 +47,7 @@ class Chunk:
     weight: Floats | None = None
     gamma: Floats | None = None
     delta: Floats | None = None
-    targets: Floats | None = None
+    targets: Floats | Lines | None = None
     which: Ints | None = None
 
 

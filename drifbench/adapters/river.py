@@ -109,7 +109,8 @@ def _takes_words(task: Task, build: Callable[[], Any]) -> bool:
             return True  # words are not its trouble, and the trial will show what is
     name = task.features[min(task.nominal)]
     raise NotApplicable(
-        f"it takes only numbers, and {name!r:.40} is nominal; put river.preprocessing.OneHotEncoder before it"
+        f"it takes only numbers, and {name!r:.40} is nominal; put `(SelectType(str) | OneHotEncoder()) + "
+        "SelectType(float)` before it, from river.compose and river.preprocessing"
     )
 
 

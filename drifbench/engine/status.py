@@ -19,13 +19,13 @@ class Status(NamedTuple):
     done_steps: int
     steps: int
     workers: int
-    seconds_left: float
+    seconds_left: float  # 0 while some learner has not been timed
     compiling: bool
     longest: str  # the trial that has taken longest so far, if that is long
 
 
 def status(schedule: Schedule, workers: int, readings: Iterable[tuple[Job, Reading]]) -> Status:
-    tally = schedule.tally
+    tally, estimates = schedule.tally, schedule.estimates
     running = {
         Trial(*job.trials[reading.place].tolist()): reading
         for job, reading in readings
@@ -38,7 +38,7 @@ def status(schedule: Schedule, workers: int, readings: Iterable[tuple[Job, Readi
         done_steps=tally.done_steps + sum(reading.steps for reading in running.values()),
         steps=tally.steps,
         workers=workers,
-        seconds_left=schedule.estimates.seconds_left() / max(workers, 1),
+        seconds_left=0 if estimates.is_a_guess else estimates.seconds_left() / max(workers, 1),
         compiling=any(reading.compiling > LONG_COMPILATION for reading in running.values()),
         longest=_longest(schedule, running),
     )

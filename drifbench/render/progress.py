@@ -103,7 +103,7 @@ class Progress:
             # Until a trial has ended there is no measured cost to go by, only the share of steps.
             left = status.seconds_left if status.done else elapsed * (status.steps / status.done_steps - 1)
             parts.append(f"{roughly(status.done_steps / elapsed)} steps/s")
-            if left > 1 or not status.longest:  # nothing says when a trial that is overdue will end
+            if left > (1 if status.longest else 0):  # nothing says when a trial that is overdue will end
                 parts.append(f"{duration(left)} left")
         return " · ".join(parts)
 

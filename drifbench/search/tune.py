@@ -206,6 +206,8 @@ def _confirm(
     # Both are judged on what the winner can play.
     places = [at for at, one in enumerate(plan.scenarios) if one in ranked and not outcome.not_applicable[at]]
     scenarios = [plan.scenarios[place] for place in places]
+    if left_out := len(ranked) - len(scenarios):
+        evaluator.progress.say(f"It is not applicable to {counted(left_out, 'scenario')}, left out here.")
     summary = confirmation.mean_error if ranked[0].facts.rate is None else confirmation.worst_ratio
     rows = []
     for number, rival in enumerate(rivals):

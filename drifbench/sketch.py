@@ -88,7 +88,7 @@ def sketch(record: ScenarioRecord) -> Sketch | None:
             return None
         xs, ys, targets = [], [], []
         for chunk in Stream(source, stream_name(record.seed_name, 0), _length(source, record.steps)):
-            if chunk.targets is None:
+            if chunk.targets is None or chunk.which is None:
                 return None
             # Copies, since the next chunk may reuse the arrays.
             xs.append(chunk.xs.copy())

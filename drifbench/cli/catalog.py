@@ -86,16 +86,19 @@ def _print_groups(offers: list[_Offer]) -> None:
 
 
 def _describe(name: str) -> None:
+    from drifbench import Adversary
     from drifbench.plan.plugins import find_any
     from drifbench.plan.spec import parse
     from drifbench.plan.sweep import signature_of
     from drifbench.protocols import PROTOCOLS
 
     for kind, plugin in find_any(parse(name).what, Path()):
-        secho(printable(f"{plugin.name} ({kind})\n"), bold=True)
+        has_budget = isinstance(plugin.value, type) and issubclass(plugin.value, Adversary)
+        noun = "stream" if kind == "adversary" and not has_budget else kind
+        secho(printable(f"{plugin.name} ({noun})\n"), bold=True)
         text = inspect.cleandoc(plugin.value.__doc__ or "It has no docstring.")  # not its base class's
         for paragraph in printable(text).split("\n\n"):
-            laid_out = "\n " in paragraph or "\n-" in paragraph
+            laid_out = any(mark in paragraph for mark in ("\n ", "\n-", ">>>"))
             print(paragraph if laid_out else textwrap.fill(paragraph, WIDTH), end="\n\n")
         described = signature_of(plugin, kind).described()
         secho("Parameters" if described else "It has no parameters.", bold=bool(described))

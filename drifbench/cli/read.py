@@ -139,16 +139,19 @@ def compare(
     format: Format = Formats.table,
 ) -> None:
     """Say whether one learner is better than another."""
+    from drifbench.analysis.names import only
     from drifbench.render import verdicts
-    from drifbench.render.formats import captioned
 
     results = _load(folders, all, seeds, [first, second], adversary)
     found = results.comparison(first, second, measure)
-    emit(
-        format,
-        lambda: captioned(found.frame(), verdicts.comparison_caption(found.criterion), len(found.overall)),
-        lambda _: verdicts.comparison(found, first, second, full),
+    learners = results.view.selection.learners
+    first, second = (learners[only(learners, name)].title for name in (first, second))
+    frame = (
+        found.frame
+        if format in _FOR_PROGRAMS
+        else partial(verdicts.comparison_for_people, found, first, second)
     )
+    emit(format, frame, lambda _: verdicts.comparison(found, first, second, full))
     _say_hidden_seeds(results)
 
 

@@ -27,6 +27,7 @@ class Number:
     words: str
     bold: bool = False
     spread: str = ""
+    room: str = ""  # a neighbour's spread, to leave blank so that the means of a column line up
 
     def __str__(self) -> str:
         return f"{self.words} ± {self.spread}" if self.spread else self.words
@@ -37,6 +38,7 @@ class _Dialect(NamedTuple):
     bold: str  # with %s for the words
     spread: str  # likewise
     minus: str
+    blank: str = ""  # takes up the room of %s, if the format can
 
 
 def captioned(frame: pd.DataFrame, caption: str, summary_rows: int = 0) -> pd.DataFrame:
@@ -67,7 +69,9 @@ def markdown_text(text: str) -> str:
 
 
 _MARKDOWN = _Dialect(markdown_text, bold="**%s**", spread=" ± %s", minus="-")
-_LATEX = _Dialect(latex_text, bold=r"\textbf{%s}", spread=r" {\scriptsize$\pm$ %s}", minus="−")
+_LATEX = _Dialect(
+    latex_text, bold=r"\textbf{%s}", spread=r" {\scriptsize$\pm$ %s}", minus="−", blank=r"\phantom{%s}"
+)
 
 
 def _rows(frame: pd.DataFrame, dialect: _Dialect) -> list[list[str]]:
@@ -82,6 +86,8 @@ def _rows(frame: pd.DataFrame, dialect: _Dialect) -> list[list[str]]:
         words = dialect.escape(re.sub("^-", dialect.minus, number.words))
         if number.spread:
             words += dialect.spread % number.spread
+        elif number.room and dialect.blank:
+            words += dialect.blank % (dialect.spread % number.room)
         return dialect.bold % words if number.bold else words
 
     return [list(map(worded, row)) for row in [frame.columns, *frame.to_numpy(object).tolist()]]

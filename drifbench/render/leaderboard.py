@@ -32,8 +32,9 @@ def show(board: Board, width: int, scenarios: bool = True, full: bool = False) -
     # Where learners mostly play different scenarios, as in `paper`, a matrix would be nearly blank.
     ragged = abridged and 2 * len(rows) < count * len(board.view.learners)
     for _, ranking in board.overall.groupby(["concepts", "setting"], sort=False):
-        repeats_its_scenario = scenarios and ranking["streams"].notna().all() and ranking["out_of"].max() == 1
-        if not repeats_its_scenario:
+        by_mean_rank = ranking["streams"].notna().all()
+        adds_nothing = scenarios and by_mean_rank and (ranking["out_of"].max() == 1 or len(ranking) == 1)
+        if not adds_nothing:
             yield from _overall(board, ranking, most, ragged)
     if board.overall.empty and not scenarios:
         yield text(wording.why_no_ranking(board))
@@ -68,8 +69,15 @@ def for_people(board: Board, overall: bool) -> pd.DataFrame:
         frame = board.frame().assign(scenario=board.in_order["scenario_title"])
     frame = frame.assign(learner=frame["title"]).drop(columns="title")
     if len(frame):
-        frame = frame.dropna(axis=1, how="all")
+        frame = frame.loc[:, (frame.notna() & frame.ne("")).any()]
+    if "measured_gamma" not in frame and "measured_delta" not in frame:
+        frame = frame.drop(columns="drift_is_estimated", errors="ignore")
     caption = wording.meaning(board)
+    if overall and len(frame) and board.overall["streams"].notna().all():
+        # What is the same in every row goes into the caption.
+        frame = frame.filter(["learner", "rank", "mean_rank", "flag"])
+        title = wording.ranking_title(board.overall).capitalize()
+        return captioned(frame, f"{title}. {caption} {wording.tests_across(board.streams)}".strip())
     if board.criterion.has_rates and board.table["rate"].notna().any():
         caption += f" {wording.RATIO}"
     return captioned(frame, caption)
@@ -108,10 +116,10 @@ def _overall(board: Board, ranking: pd.DataFrame, most: int, ragged: bool) -> It
 
 def _scenario(board: Board, rows: pd.DataFrame, most: int) -> Iterator[RenderableType]:
     scenario, seeds = board.of_streams.iloc[rows["scenario_number"].iloc[0]], int(rows["seeds"].max())
-    facts = [
-        f"{counted(seeds, 'seed')} of {counted(scenario['steps'], 'step')}",
-        *wording.stream_facts(scenario),
-    ]
+    size = counted(scenario["steps"], "step")
+    if seeds and not rows["exact"][rows["seeds"] > 0].all():
+        size = f"{counted(seeds, 'seed')} of {size}"
+    facts = [size, *wording.stream_facts(scenario)]
     yield text(scenario["title"], "bold") + text(" short" if scenario["short"] else "", "not bold yellow")
     yield text(" · ".join(facts))
     worded = wording.numbers(rows, board.criterion)
@@ -192,7 +200,7 @@ def _legend(board: Board, detailed: pd.DataFrame, scenarios: bool) -> Iterator[s
     if board.criterion.has_rates and rows["rate"].notna().any():
         terms.append(wording.RATIO)
     if _has_ties(detailed, ["scenario_number"]) or _has_ties(board.overall, ["concepts", "setting"]):
-        terms.append(wording.TIES)
+        terms.append(wording.ties(board.criterion))
     yield " ".join(terms)
     flags = seen(rows) | seen(board.overall)
     marked = rows[rows["rate"].notna() & (rows["rank"] == 1)] if scenarios else rows[:0]

@@ -87,7 +87,7 @@ def critical_differences(streams: AcrossStreams, looks: list[Look], measure: str
     order, bars, on_left = ranks.argsort(kind="stable"), streams.alike(), math.ceil(streams.learners / 2)
     labels = [f"{plain(looks[place].title, 44)} ({ranks[place]:.2f})" for place in order]
     sides = [max(map(len, half)) * CHARACTER + 0.35 for half in (labels[:on_left], labels[on_left:])]
-    inner_width, bar_gap, above, below = 3.6, 0.09, 0.55, 0.45
+    inner_width, bar_gap, above, below = 3.6, 0.09, 0.55, 0.6
     first_name = 0.25 + bar_gap * len(bars)
     depth = first_name + _ROW * (on_left - 1)
     width, height = sides[0] + inner_width + sides[1], above + depth + below
@@ -118,6 +118,9 @@ def critical_differences(streams: AcrossStreams, looks: list[Look], measure: str
     axes.grid(False)
     axes.set_xlabel(f"mean rank by {measure}, over {streams.streams} streams")
     axes.xaxis.set_label_position("top")
-    note = plain(wording.tests_across(streams), int(width / CHARACTER), lines=3)
+    key = " A black line joins learners that are not told apart." if bars else ""
+    if any(bar[-1] - bar[0] >= len(bar) for bar in bars):
+        key += " A thin one joins only its dots."
+    note = plain(wording.tests_across(streams) + key, int(width / CHARACTER), lines=4)
     drawn.text(0.5, 0.06 / height, note, color=MUTED, size=7, ha="center")
     return drawn

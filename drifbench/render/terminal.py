@@ -83,16 +83,26 @@ def key_line(entries: Sequence[str]) -> RenderableType:
 def table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]], gap: int = 2) -> Table:
     """A header that starts with < is of words, which may fold; the rest are of figures, which never do."""
     grid = Table(box=None, pad_edge=False, padding=(0, 0, 0, gap), header_style="dim")
-    of_words = [header.startswith("<") for header in headers]
-    for header, words in zip(headers, of_words, strict=True):
-        name = text(header.removeprefix("<"))
-        grid.add_column(name, justify="left" if words else "right", no_wrap=not words, overflow="fold")
-    for row in rows:
-        entries = [entry if isinstance(entry, Text) else text(entry) for entry in row]
-        grid.add_row(
-            *(_Wrapped(one) if words else one for one, words in zip(entries, of_words, strict=False))
-        )
+    lines = [[entry if isinstance(entry, Text) else text(entry) for entry in row] for row in rows]
+    columns: list[Sequence[RenderableType]] = []
+    for place, header in enumerate(headers):
+        entries = [line[place] if place < len(line) else text("") for line in lines]
+        if header.startswith("<"):
+            grid.add_column(text(header.removeprefix("<")), overflow="fold")
+            columns.append(list(map(_Wrapped, entries)))
+        else:
+            head, *entries = _set_right([text(header), *entries])
+            grid.add_column(head, no_wrap=True, overflow="fold")
+            columns.append(entries)
+    for row in zip(*columns, strict=True):
+        grid.add_row(*row)
     return grid
+
+
+def _set_right(entries: list[Text]) -> list[Text]:
+    """Rich would first drop the spaces at the end, which stand for a mark or a spread and so align digits."""
+    width = max(entry.cell_len for entry in entries)
+    return [text(" " * (width - entry.cell_len)) + entry for entry in entries]
 
 
 def used_columns(headers: Sequence[str], rows: Sequence[Sequence[str | Text]]) -> Table:

@@ -9,10 +9,10 @@ from rich.text import Text
 
 from drifbench.analysis.compare import Comparison
 from drifbench.analysis.criterion import Criterion
-from drifbench.analysis.statistics import FEW_SEEDS, MARGIN
+from drifbench.analysis.statistics import FEW_SEEDS
 from drifbench.analysis.streams import streams_needed
 from drifbench.render import wording
-from drifbench.render.formats import Number, as_markdown
+from drifbench.render.formats import Number, as_markdown, captioned
 from drifbench.render.terminal import rest, table, text
 from drifbench.render.text import counted, figure
 from drifbench.render.wording import each_row
@@ -79,11 +79,14 @@ def _conclusion(row: Any, first: str, second: str) -> str:
     return f"Across {counted(int(row.streams), 'stream')}, {sentence}: {score} ({test})."
 
 
-def comparison_caption(criterion: Criterion) -> str:
-    return (
-        f"{criterion.caption()} difference: the first learner's less the second's, with its 95% interval. "
-        f"equivalent: within {MARGIN:.0%}."
+def comparison_for_people(found: Comparison, first: str, second: str) -> pd.DataFrame:
+    """For Markdown and LaTeX: with titles for names, and a caption that says who is compared."""
+    titles = [*found.scenarios["title"], *found.overall["title"]]
+    caption = (
+        f"{first} against {second}. {found.criterion.caption()} difference: the first's less the second's, "
+        f"with its 95% interval. equivalent: {wording.margin(found.criterion)}."
     )
+    return captioned(found.frame().assign(scenario=titles), caption, len(found.overall))
 
 
 def comparison(found: Comparison, first: str, second: str, full: bool) -> Iterator[RenderableType]:
@@ -102,7 +105,7 @@ def comparison(found: Comparison, first: str, second: str, full: bool) -> Iterat
     share = ", as a share of the larger" if criterion.has_rates else ""
     terms = [
         f"{criterion.caption()} gap: the first's less the second's{share}; overall, a mean.",
-        f"Tests are paired by seed, with Holm's correction. equivalent: within {MARGIN:.0%}.",
+        f"Tests are paired by seed, with Holm's correction. equivalent: {wording.margin(criterion)}.",
     ]
     if each["seeds_needed"].notna().any():
         terms.append("~N seeds: undecided, and about so many should decide it.")

@@ -76,9 +76,9 @@ def _stream_rows(board: Board, rows: pd.DataFrame) -> pd.DataFrame:
     for _, on_scenario in rows.groupby("scenario_number"):
         fullest = on_scenario.sort_values(["sound", "seeds"]).iloc[-1]
         entry = Number(
-            figure(fullest["value"]), spread=figure(fullest["spread"], 2) if fullest["varies"] else ""
+            figure(fullest["value"]) or "–", spread=figure(fullest["spread"], 2) if fullest["varies"] else ""
         )
-        if name in DRIFTS and fullest["drift_is_estimated"] and entry.words:
+        if name in DRIFTS and fullest["drift_is_estimated"] and pd.notna(fullest["value"]):
             entry.words = f"≈ {entry.words}"
         lines.append([fullest["scenario_title"], entry])
     return pd.DataFrame(lines, columns=["scenario", name], dtype=object)
@@ -88,15 +88,25 @@ def for_a_paper(board: Board) -> pd.DataFrame:
     """Means with their spread, and a last row of mean ranks."""
     frame, mean_ranks = _scenario_rows(board, board.table, spread=True), board.mean_ranks()
     if len(mean_ranks) < 2:
-        return captioned(frame, _caption(board, ranks=False))
+        return captioned(_lined_up(frame), _caption(board, ranked=0))
     ranks = mean_ranks.reindex(board.learners_of(board.table))
     last = ["mean rank", *(Number(wording.fixed(rank, 2), bold=rank == ranks.min()) for rank in ranks)]
     last += [Number("")] * (frame.shape[1] - len(last))
     frame = pd.DataFrame([*frame.to_numpy().tolist(), last], columns=frame.columns, dtype=object)
-    return captioned(frame, _caption(board, ranks=True), summary_rows=1)
+    return captioned(_lined_up(frame), _caption(board, ranked=len(mean_ranks)), summary_rows=1)
 
 
-def _caption(board: Board, ranks: bool) -> str:
+def _lined_up(frame: pd.DataFrame) -> pd.DataFrame:
+    """A figure without a spread leaves room for one, or it would stand under its neighbours' spreads."""
+    for _, entries in frame.iloc[:, 1:].items():
+        widest = max((entry.spread for entry in entries), key=len, default="")
+        for entry in entries:
+            entry.room = widest if entry.words else ""
+    return frame
+
+
+def _caption(board: Board, ranked: int) -> str:
+    """`ranked` is the number of learners that have a mean rank."""
     rows, sentences = board.table, [wording.meaning(board)]
     sound = rows[rows["sound"]]
     if sound["varies"].any():
@@ -106,7 +116,7 @@ def _caption(board: Board, ranks: bool) -> str:
         if not sound["varies"].all():
             sentences.append("A figure without one did not vary.")
     if board.criterion.better:
-        sentences += ["Bold: ranks first, alone or tied.", _untested_note(rows)]
+        sentences += [f"Bold: ranks first.{_ties(board)}", _untested_note(rows)]
     elif board.criterion.name in DRIFTS and rows["drift_is_estimated"].any():
         sentences.append("≈: an unbiased estimate.")
     if _bayes_column(board) is not None:
@@ -114,9 +124,18 @@ def _caption(board: Board, ranks: bool) -> str:
             sentences.append("Add the Bayes error for all of a learner's mistakes.")
         else:
             sentences.append("Bayes limit: that of the best possible predictor.")
-    if ranks and len(board.without_rate) == len(rows):
+    if 0 < ranked < len(board.learners_of(rows)):
+        sentences.append(f"Mean ranks are among the {ranked} learners that are ranked on every row.")
+    if ranked and len(board.without_rate) == len(rows):
         sentences.append(wording.tests_across(board.streams))
     return " ".join(filter(None, sentences))
+
+
+def _ties(board: Board) -> str:
+    leaders = board.table[(board.table["rank"] == 1).fillna(False)]
+    if not leaders["scenario_number"].duplicated().any():
+        return ""
+    return f" Several do if no test tells them apart, or they are {wording.margin(board.criterion)}."
 
 
 def show(board: Board, width: int) -> Iterator[RenderableType]:
@@ -146,7 +165,10 @@ def brief(board: Board, rows: pd.DataFrame, width: int, most: int) -> Iterator[R
 
 
 def _marked(entry: Number) -> Text:
-    return text(f"{entry}*", "bold") if entry.bold else text(f"{entry} ")
+    words = f"{entry}*" if entry.bold else f"{entry} "
+    if entry.room:
+        words = words.ljust(len(f"{entry.words} ± {entry.room} "))
+    return text(words, "bold" if entry.bold else "")
 
 
 class _Column(NamedTuple):
@@ -174,16 +196,24 @@ def _in_blocks(frame: pd.DataFrame, width: int) -> Iterator[RenderableType]:
         _Column(str(name), str(name), list(map(_marked, entries)))
         for name, entries in frame.iloc[:, 1:].items()
     ]
-    if sum(column.width for column in columns) > room:
-        columns = [column.narrowed(number) for number, column in enumerate(columns, 1)]
-    block: list[_Column] = []
-    for column in columns:
-        if block and sum(one.width for one in (*block, column)) > room:
-            yield from _block(scenarios, block)
+    narrowed = [column.narrowed(number) for number, column in enumerate(columns, 1)]
+    # Numbers stand for names only where that saves a block, or a name could not fit at all.
+    blocks = _split(narrowed, room)
+    if all(column.width <= room for column in columns):
+        blocks = min(_split(columns, room), blocks, key=len)
+    for place, block in enumerate(blocks):
+        if place:
             yield ""
-            block = []
-        block.append(column)
-    yield from _block(scenarios, block)
+        yield from _block(scenarios, block)
+
+
+def _split(columns: list[_Column], room: int) -> list[list[_Column]]:
+    blocks: list[list[_Column]] = [[]]
+    for column in columns:
+        if blocks[-1] and sum(one.width for one in (*blocks[-1], column)) > room:
+            blocks.append([])
+        blocks[-1].append(column)
+    return blocks
 
 
 def _block(scenarios: list[str], columns: list[_Column]) -> Iterator[RenderableType]:

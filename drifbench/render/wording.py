@@ -15,7 +15,6 @@ from drifbench.analysis.view import View
 from drifbench.render.text import counted, figure
 
 RATIO = "ratio: error ÷ optimal rate; under 1 is normal."
-TIES = f"=: tied, since no test tells them apart, or they are within {MARGIN:.0%}."
 FLAGS = {
     "untested": "?: untested. No test bears out this order, so it is by the figures alone.",
     "short": "short: too few steps to mean much, so it is not in the ranking by worst ratio.",
@@ -55,6 +54,15 @@ def rank_marks(rows: pd.DataFrame) -> list[str]:
         else:
             marks.append(f"{rank}=" if tied else f"{rank} ")
     return marks
+
+
+def margin(criterion: Criterion) -> str:
+    """How close two figures must be to count as equal. Two accuracies of 0.97 and 0.98 are not."""
+    return f"within {MARGIN:.0%}" + (" in their shortfall from 1" if criterion.better == "higher" else "")
+
+
+def ties(criterion: Criterion) -> str:
+    return f"Equal ranks (=): no test tells them apart, or they are {margin(criterion)}."
 
 
 def leads(row: Any) -> bool:
@@ -166,9 +174,10 @@ def meaning(board: Board) -> str:
     """What the figures are. `error` is the plain share of mistakes only if the best predictor makes none."""
     if not board.criterion.has_rates:
         return board.criterion.caption()
-    if not board.table["is_excess"].any():
+    is_excess = board.table["is_excess"][board.table["value"].notna()]
+    if not is_excess.any():
         return "error: mistakes a step."
-    where = "" if board.table["is_excess"].all() else ", where that is known"
+    where = "" if is_excess.all() else ", where that is known"
     return f"error: the excess of mistakes a step over the best possible predictor's{where}."
 
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from fabricated import DRIFTS, FAILED, HOSTILE, SWEEP, noise, store, streams
 
+from drifbench import Spec
+
 NAME = HOSTILE[4]
 TABLES = {
     "leaderboard": "scenario learner rank seeds failed error low high rate ratio paper_rate floor bound flag",
@@ -193,3 +195,44 @@ def test_a_drift_of_another_name_makes_a_family(cli, write):
     )
     (row,) = json.loads(cli("rates", "--format", "json")[1])
     assert (row["family"], row["points"]) == ("Mine(speed=*)", 3)
+
+
+def test_means_line_up_whether_or_not_they_have_a_spread(cli):
+    store({"a": [[0.1, 0.2], [0.3, 0.3]], "b": [[0.4, 0.5], [0.6, 0.7]]}, ["sea", "led"])
+    _, varied, steady, *_ = cli("leaderboard", "--wide")[1].splitlines()
+    assert varied.index("0.150") == steady.index("0.300")
+    assert r"0.300\phantom{ {\scriptsize" in cli("leaderboard", "--wide", "--format", "latex")[1]
+
+
+def test_heads_are_numbered_only_where_that_saves_a_block(cli):
+    def heads(count):
+        store({f"a-longer-name--{i}": [0.1 + i / 10, 0.5] for i in range(count)}, "sea", f"r{count}")
+        return cli("leaderboard", f"r{count}", "--wide")[1]
+
+    assert "(1)" in heads(4) and "(1)" not in heads(5)  # which take two blocks either way
+
+
+def test_a_caption_says_what_a_tie_and_a_missing_mean_rank_mean(cli):
+    store({"a": [0.1] * 2, "b": [0.1] * 2, "c": [0.3, FAILED]}, streams(2))
+    caption = cli("leaderboard", "--wide", "--measure", "accuracy", "--format", "markdown")[1]
+    assert "within 2% in their shortfall from 1" in caption and "among the 2 learners" in caption
+    assert "within 2%." in cli("leaderboard", "--wide", "--format", "markdown")[1]
+
+
+def test_one_learner_has_no_mean_rank_and_a_refusal_no_seeds(cli):
+    store({"a": [0.1, 0.2]}, streams(2), absent=[(1, 0)])
+    out = cli("leaderboard")[1]
+    assert "mean rank" not in out and "0 seeds" not in out and "2 seeds of" in out
+
+
+def test_list_calls_a_stream_a_stream(cli):
+    assert cli("list", "sea")[1].startswith("sea (stream)")
+    assert cli("list", "theorem10")[1].startswith("theorem10 (adversary)")
+
+
+def test_tables_for_a_paper_say_what_they_are_of(cli):
+    store({Spec("constant"): [0.1, 0.2], Spec("constant", value=1): [0.3, 0.4]}, streams(2))
+    overall = cli("leaderboard", "--overall", "--format", "markdown")[1]
+    assert overall.startswith("| learner | rank | mean_rank | flag |") and "over 2 streams" in overall
+    compared = cli("compare", "constant", "constant(value=1)", "--format", "markdown")[1]
+    assert "constant(value=0) against constant(value=1)" in compared

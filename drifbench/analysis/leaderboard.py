@@ -64,6 +64,8 @@ class Board:
         if self.criterion.has_rates:
             low = np.maximum(low, np.where(is_excess, -np.inf, 0))
             high = np.minimum(high, np.maximum(value.mean, 1))
+        elif self.criterion.better == "higher":
+            high = np.minimum(high, np.where(value.mean <= 1, 1, np.inf))  # a score is 1 at best
         return table.assign(
             scenario=scenarios["name"],
             scenario_title=scenarios["title"],
@@ -74,7 +76,7 @@ class Board:
             seeds=np.where(value.seeds > 0, value.seeds, pairings["seeds"]).astype(np.int64),
             standard_error=value.standard_error,
             spread=value.spread(),
-            varies=value.spread() > _ROUNDING * np.abs(value.mean),
+            varies=value.spread() > _ROUNDING * np.abs(self.criterion.loss(value.mean)),
             is_excess=is_excess,
             low=low,
             high=high,

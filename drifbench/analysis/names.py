@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Generic, Protocol
 
 from drifbench.analysis.history import Record
@@ -117,17 +118,33 @@ def only(learners: Sequence[Listed[LearnerRecord]], name: str) -> int:
 
 
 def give_titles(listed: Sequence[Listed[Record]], show_swept: bool) -> None:
-    """Shortens dotted names as far as they stay distinct. A label stays as the user wrote it."""
+    """Shortens dotted names and paths as far as they stay distinct. A label stays as the user wrote it."""
     records = [one.record for one in listed]
     full = _with_swept_values(records) if show_swept else [record.name for record in records]
     for one, name in zip(listed, full, strict=True):
         one.stem = name
     for keep in (r"\1", ""):  # first river.tree.Tree as river.Tree, then as Tree
-        shorter = [_shortened(record, name, keep) for record, name in zip(records, full, strict=True)]
+        shorter = [
+            _after_its_file(record) or _shortened(record, name, keep)
+            for record, name in zip(records, full, strict=True)
+        ]
         sharing = Counter(short for short, _ in set(zip(shorter, full, strict=True)))
         for one, short in zip(listed, shorter, strict=True):
             if sharing[short] == 1:
                 one.stem = short
+
+
+def _after_its_file(record: PluginRecord) -> str:
+    """A built-in that only plays a file is called after it, as in `weather.csv(delay=10)`."""
+    if not (
+        record.built_in and record.data_digests and record.name == record.spec and "path" in record.shown
+    ):
+        return ""
+    file = PurePath(str(record.parameters["path"]))
+    others = {key: record.parameters[key] for key in record.shown if key != "path"}
+    if isinstance(labels := others.get("labels"), str):
+        others["labels"] = PurePath(labels).name
+    return canonical(file.name, others)
 
 
 def _shortened(record: PluginRecord, name: str, keep: str) -> str:

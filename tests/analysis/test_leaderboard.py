@@ -88,3 +88,9 @@ def test_replaying_the_same_rows_is_no_evidence(write):
 def test_a_scenario_may_have_the_name_of_a_column():
     wide = store({"a": [0.1]}, ["sea(label=learner)", "led(label=mean_rank)"]).leaderboard(wide=True)
     assert wide.to_dict("records") == [{"learner": "a", "'learner'": 0.1, "'mean_rank'": 0.1, "mean_rank": 1}]
+
+
+def test_a_score_has_no_interval_over_1_and_no_spread_from_rounding():
+    results = store({"a": [-0.09, 0.1], "b": [0.9, 0.9 + 1e-16]}, "sea")
+    assert results.leaderboard(measure="accuracy")["high"].max() == 1
+    assert results.board("accuracy").table["varies"].tolist() == [True, False]

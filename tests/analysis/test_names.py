@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from fabricated import store
 
 import drifbench
@@ -27,4 +29,16 @@ def test_dotted_names_are_as_short_as_stays_distinct():
         "sklearn.GaussianNB",
         "PriorClassifier",
         "my.own.Label",
+    ]
+
+
+def test_a_data_file_is_called_by_its_name_unless_another_has_it_too(empty_folder):
+    for number, name in enumerate(["a/rain.csv", "a/wind.csv", "b/wind.csv"]):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(f"x,y\n{number},0\n0.5,1\n")
+    specs = ["replay(path=a/rain.csv, target=y, delay=2)", "replay(path=[a/wind.csv, b/wind.csv], target=y)"]
+    assert store({"a": [0.1]}, specs).view.scenarios["title"].tolist() == [
+        "rain.csv(delay=2, target=y)",
+        "replay(path=a/wind.csv, target=y)",
+        "replay(path=b/wind.csv, target=y)",
     ]

@@ -94,7 +94,7 @@ def stream(
 ) -> None:
     """Write one stream, with its measured drift, to a file."""
     from drifbench.engine import preview
-    from drifbench.render.text import counted
+    from drifbench.errors import counted
     from drifbench.store.export import export
 
     rows = export(preview.stream(spec, seed, steps, out), out)

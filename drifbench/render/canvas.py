@@ -16,8 +16,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from drifbench.errors import counted
 from drifbench.plan.spec import literal
-from drifbench.render.text import counted, printable
+from drifbench.render.text import printable
 
 # From Okabe and Ito, and from Paul Tol, for colour-blind readers. With 7 markers, 56 learners all differ.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255"]

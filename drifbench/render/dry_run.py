@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from rich.console import RenderableType
 
+from drifbench.errors import counted
 from drifbench.render.terminal import table, text
-from drifbench.render.text import counted
 
 
 def show(frame: pd.DataFrame, folder: Path) -> Iterator[RenderableType]:

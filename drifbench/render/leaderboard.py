@@ -11,10 +11,11 @@ from rich.text import Text
 from drifbench.analysis.flags import seen
 from drifbench.analysis.leaderboard import OVERALL, Board
 from drifbench.analysis.statistics import FEW_SEEDS
+from drifbench.errors import counted
 from drifbench.render import wide, wording
 from drifbench.render.formats import captioned
 from drifbench.render.terminal import key_line, rest, table, text, used_columns
-from drifbench.render.text import counted, figure
+from drifbench.render.text import figure
 from drifbench.render.wording import each_row, leads, rank_marks
 
 MOST_TABLES = 8  # with more scenarios than this, each gets one line, and only a few a table

@@ -15,9 +15,10 @@ from rich.table import Table
 
 from drifbench.engine.schedule import Schedule
 from drifbench.engine.status import Status
+from drifbench.errors import counted
 from drifbench.plan.plan import Plan
 from drifbench.render.terminal import console, text
-from drifbench.render.text import counted, duration, printable, roughly
+from drifbench.render.text import duration, printable, roughly
 
 COMPILING = "Compiling the inner loops. This happens once, and later runs start at once."
 MOST_CAUSES = 10

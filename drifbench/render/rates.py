@@ -10,8 +10,9 @@ from rich.text import Text
 
 from drifbench.analysis.flags import seen
 from drifbench.analysis.rates import LEAST_POINTS, SATURATED
+from drifbench.errors import counted
 from drifbench.render.terminal import rest, table, text
-from drifbench.render.text import counted, figure
+from drifbench.render.text import figure
 
 MOST_FAMILIES, MOST_LEARNERS = 24, 12
 _FLAGS = {

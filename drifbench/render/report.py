@@ -18,11 +18,11 @@ from drifbench.analysis.flags import seen
 from drifbench.analysis.leaderboard import Board
 from drifbench.analysis.selection import Scenario
 from drifbench.analysis.statistics import MARGIN
-from drifbench.errors import InputError
+from drifbench.errors import InputError, counted
 from drifbench.record import RunRecord, ScenarioRecord
 from drifbench.render import canvas, plots, standings, timelines, wide, wording
 from drifbench.render.formats import CAPTION
-from drifbench.render.text import counted, figure, printable
+from drifbench.render.text import figure, printable
 from drifbench.render.timelines import Timeline
 
 if TYPE_CHECKING:

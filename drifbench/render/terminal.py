@@ -10,7 +10,8 @@ from rich.measure import Measurement
 from rich.table import Table
 from rich.text import Text
 
-from drifbench.render.text import counted, printable
+from drifbench.errors import counted
+from drifbench.render.text import printable
 
 # A long name may break after a space, an opening bracket, a slash or a dot between words.
 _PIECE = re.compile(r".+?(?:[ (/]|\.(?=[^\W\d])|$)")

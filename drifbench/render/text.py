@@ -4,8 +4,6 @@ import math
 import re
 from typing import Any
 
-from drifbench.errors import counted as counted
-
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

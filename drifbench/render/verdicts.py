@@ -11,10 +11,11 @@ from drifbench.analysis.compare import Comparison
 from drifbench.analysis.criterion import Criterion
 from drifbench.analysis.statistics import FEW_SEEDS
 from drifbench.analysis.streams import streams_needed
+from drifbench.errors import counted
 from drifbench.render import wording
 from drifbench.render.formats import Number, as_markdown, captioned
 from drifbench.render.terminal import rest, table, text
-from drifbench.render.text import counted, figure
+from drifbench.render.text import figure
 from drifbench.render.wording import each_row
 
 MOST_LINES, MOST_SUMMARY = 40, 200

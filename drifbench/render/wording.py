@@ -12,7 +12,8 @@ from drifbench.analysis.leaderboard import USELESS_BOUND, Board
 from drifbench.analysis.statistics import LEVEL, MARGIN
 from drifbench.analysis.streams import AcrossStreams
 from drifbench.analysis.view import View
-from drifbench.render.text import counted, figure
+from drifbench.errors import counted
+from drifbench.render.text import figure
 
 RATIO = "ratio: error ÷ optimal rate; under 1 is normal."
 FLAGS = {

@@ -9,7 +9,7 @@ import pandas as pd
 
 from drifbench.analysis.statistics import Estimate
 from drifbench.engine.options import RunOptions
-from drifbench.errors import InputError
+from drifbench.errors import InputError, counted
 from drifbench.model.source import DEFAULT_STEPS
 from drifbench.model.types import Floats
 from drifbench.plan import suite as suites
@@ -17,7 +17,7 @@ from drifbench.plan.entry import Entry
 from drifbench.plan.plan import DEFAULT_SEEDS
 from drifbench.plan.scenario import Scenario
 from drifbench.plan.spec import Spec, as_spec, parse, settings
-from drifbench.render.text import counted, roughly
+from drifbench.render.text import roughly
 from drifbench.results import Place
 from drifbench.search import confirmation, session
 from drifbench.search.candidates import as_typed, shortest_trial, trials_for

@@ -12,11 +12,10 @@ import pandas as pd
 
 from drifbench.analysis.statistics import Estimate, estimate
 from drifbench.engine.options import RunOptions
-from drifbench.errors import InputError, RunError
+from drifbench.errors import InputError, RunError, counted
 from drifbench.plan.entry import Entry
 from drifbench.plan.plan import Plan
 from drifbench.plan.scenario import Scenario
-from drifbench.render.text import counted
 from drifbench.running import play
 from drifbench.search.candidates import Builder
 from drifbench.search.progress import SearchProgress

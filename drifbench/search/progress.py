@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from time import monotonic
 
 from drifbench.engine.status import Status
+from drifbench.errors import counted
 from drifbench.render.progress import MOST_LINES, Progress
-from drifbench.render.text import counted, duration, printable, roughly
+from drifbench.render.text import duration, printable, roughly
 
 IDLE = Status(
     done=0, trials=0, failed=0, done_steps=0, steps=0, workers=0, seconds_left=0, compiling=False, longest=""

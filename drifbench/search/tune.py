@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 
 from drifbench.analysis.statistics import Estimate
 from drifbench.engine.options import RunOptions
-from drifbench.errors import InputError
+from drifbench.errors import InputError, counted
 from drifbench.model.types import Floats
 from drifbench.plan import plan as planning
 from drifbench.plan import suite as suites
@@ -21,7 +21,7 @@ from drifbench.plan.entry import Entry
 from drifbench.plan.plan import Plan
 from drifbench.plan.scenario import Scenario
 from drifbench.plan.spec import Spec, as_spec
-from drifbench.render.text import counted, roughly
+from drifbench.render.text import roughly
 from drifbench.results import Place
 from drifbench.running import command_line, listed
 from drifbench.search import confirmation, session

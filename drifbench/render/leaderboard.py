@@ -122,7 +122,7 @@ def _scenario(board: Board, rows: pd.DataFrame, most: int) -> Iterator[Renderabl
         size = f"{counted(seeds, 'seed')} of {size}"
     facts = [size, *wording.stream_facts(scenario)]
     yield text(scenario["title"], "bold") + text(" short" if scenario["short"] else "", "not bold yellow")
-    yield text(" · ".join(facts))
+    yield key_line(facts, " · ")
     worded = wording.numbers(rows, board.criterion)
     lines: list[list[str | Text]] = []
     for mark, row in zip(rank_marks(rows), each_row(rows[:most]), strict=False):

@@ -120,7 +120,7 @@ def critical_differences(streams: AcrossStreams, looks: list[Look], measure: str
     axes.xaxis.set_label_position("top")
     key = " A black line joins learners that are not told apart." if bars else ""
     if any(bar[-1] - bar[0] >= len(bar) for bar in bars):
-        key += " A thin one joins only its dots."
+        key += " A thin one joins only its first dot to each of the others."
     note = plain(wording.tests_across(streams) + key, int(width / CHARACTER), lines=4)
     drawn.text(0.5, 0.06 / height, note, color=MUTED, size=7, ha="center")
     return drawn

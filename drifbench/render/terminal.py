@@ -63,22 +63,22 @@ class _Wrapped:
 
 
 class _Key:
-    def __init__(self, entries: Sequence[str]) -> None:
-        self.entries = entries
+    def __init__(self, entries: Sequence[str], separator: str) -> None:
+        self.entries, self.separator = entries, separator
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         lines = [self.entries[0]]
         for entry in self.entries[1:]:
-            if cell_len(f"{lines[-1]}  {entry}") > options.max_width:
+            if cell_len(lines[-1] + self.separator + entry) > options.max_width:
                 lines.append(entry)
             else:
-                lines[-1] += f"  {entry}"
+                lines[-1] += self.separator + entry
         yield _Wrapped(text("\n".join(lines)))
 
 
-def key_line(entries: Sequence[str]) -> RenderableType:
-    """What the heads of a table stand for. A line breaks between entries, if it can."""
-    return _Key(entries)
+def key_line(entries: Sequence[str], separator: str = "  ") -> RenderableType:
+    """What stands above a table, such as a key to its heads. A line breaks between entries, if it can."""
+    return _Key(entries, separator)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]], gap: int = 2) -> Table:

@@ -73,7 +73,7 @@ def test_streams_get_a_diagram_of_ranks_and_accuracy_over_time(write):
     assert [text.get_text().strip() for text in figures["ranks"].axes[0].texts] == ["a (1.00)", "b (2.00)"]
     time = figures["time"]
     assert len(time.legends) == 1 and not any(axes.get_legend() for axes in time.axes)
-    assert time.axes[-1].get_title("left").startswith("replay") and "time-error" in figures
+    assert time.axes[-1].get_title("left").startswith("rows.csv") and "time-error" in figures
     a, b, bayes, *changes = time.axes[0].lines
     assert [line.get_ydata()[0] for line in (a, b, bayes)] == pytest.approx([0.85, 0.7, 0.9])
     assert [line.get_xdata()[0] for line in changes] == [1000, 2000]

@@ -119,6 +119,7 @@ class _Game:
     def findings(self) -> Iterator[str]:
         entry = self.learner.entry
         state = SharedState(entry.plugin.value, whole_package=not entry.foreign)
+        checksums = state.checksums()
         with state.as_at_first() as changes:
             plain = self.stepwise(self.xs, self.ys)
             self.stepwise(*self.other_examples, seed=1)
@@ -126,6 +127,7 @@ class _Game:
             changed = changes()
             if step is not None:
                 state.reset(changed)
+        shared = [place.name for place in changed] + sorted(name for name, _ in state.checksums() - checksums)
         if self.drew_elsewhere:
             yield f"It draws from a global generator, or from an unseeded one. {_USE_RNG}"
         elif step is None:  # only a learner that repeats itself can be compared with itself
@@ -133,10 +135,10 @@ class _Game:
             yield from found
             if not found:
                 self._as_in_a_run()
-        elif changed:
+        elif shared:
             yield (
                 f"Two trials with the same seed differ at step {step}: state is shared between trials, "
-                f"through {changed[0].name}. Make all that changes in __init__, and not in the class, the "
+                f"through {shared[0]}. Make all that changes in __init__, and not in the class, the "
                 "module or a default argument."
             )
         else:

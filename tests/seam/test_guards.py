@@ -3,13 +3,15 @@
 import collections
 import functools
 import time
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 from plugged import mistakes, run
 
-from drifbench import CompiledLearner, Learner, Spec, kernel
+from drifbench import CheckError, CompiledLearner, Learner, Spec, check, kernel
+from drifbench.engine.guards.shared_state import SharedState
 
 STEPS = 30_000
 
@@ -165,6 +167,28 @@ class OnDisk(Counts):
 def test_carrying_state_fails_every_trial_by_name(leaker, cause):
     trials = run(leaker, steps=2000, seeds=4).trials
     assert trials["message"].str.contains(cause).tolist() == [True] * 4
+
+
+def test_check_names_a_large_value():
+    class Large(Counts):
+        counts = dict.fromkeys(range(50_000), 0)
+
+        def __init__(self, task):
+            pass
+
+    with pytest.raises(CheckError, match=r"Large\.counts"):
+        check(Large, steps=200)
+
+
+def test_a_large_mapped_file_is_not_read_into_memory(tmp_path):
+    class Mapped(Counts):
+        rows = np.memmap(tmp_path / "rows", mode="w+", dtype=float, shape=1 << 26)
+
+    tracemalloc.start()
+    SharedState(Mapped, whole_package=False).checksums()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < Mapped.rows.nbytes / 2
 
 
 def test_a_leak_on_one_scenario_reaches_no_other():

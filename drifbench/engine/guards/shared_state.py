@@ -13,6 +13,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from drifbench.plan import fingerprint
 
 MOST_BYTES = 1 << 16  # a larger value is data or a cache, and looking at it in each trial would be slow
@@ -240,4 +242,6 @@ class _Pickler(pickle.Pickler):
         """Code stands for itself, so that a lambda or a local class does not stop the pickling."""
         if isinstance(value, type | FunctionType | ModuleType) and "<" in getattr(value, "__qualname__", "<"):
             return str, (f"code {id(value)}",)
+        if isinstance(value, np.ndarray) and value.nbytes > MOST_SUMMED_BYTES:  # pickle may copy it whole
+            return list, (np.asarray(value).flat[: MOST_SUMMED_BYTES // value.itemsize],)
         return NotImplemented

@@ -62,8 +62,10 @@ class Feed:
         while done < self.steps:
             self.in_source = True
             chunk = self._as_source(chunks.__next__, done)
-            self.in_source = False
             done += len(chunk.ys)
+            if self.scenario.guard and (chunk.first == 0 or done == self.steps):
+                self.scenario.guard.hold(self.name, done)
+            self.in_source = False
             yield chunk
 
     def _new_stream(self) -> Stream:

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from drifbench.engine.guards.source_state import SourceGuard
 from drifbench.errors import NotApplicable
 from drifbench.model.learner import Learner, NamedTask, Task
 from drifbench.model.protocol import Protocol, total_lag, total_share
@@ -24,6 +25,7 @@ class LoadedScenario(_Loaded):
         super().__init__(entry)
         self.steps = steps
         self.schema: Schema | None = None  # once a stream has been opened
+        self.guard: SourceGuard | None = None  # of a plug-in, in a run
         self._told: dict[str, Any] | None = None
 
     @cached_property

@@ -13,6 +13,7 @@ from drifbench.engine import faults
 from drifbench.engine.faults import Fault
 from drifbench.engine.feed import Feed
 from drifbench.engine.guards.referee import Referee
+from drifbench.engine.guards.source_state import SourceGuard
 from drifbench.engine.heartbeat import Heartbeat
 from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.engine.trial import Scoring, Turns
@@ -112,7 +113,10 @@ class Player:
     def _load(self, scenario_number: int, learner_number: int) -> None:
         with self.heartbeat.paused():  # an import may be slow, and is no part of the trial
             if scenario_number not in self.scenarios:
-                self.scenarios[scenario_number] = self.fetch_scenario(scenario_number)
+                scenario = self.fetch_scenario(scenario_number)
+                if scenario.entry.plugin.home and not scenario.entry.foreign:
+                    scenario.guard = SourceGuard(scenario.entry, scenario.steps)
+                self.scenarios[scenario_number] = scenario
             if learner_number not in self.learners:
                 learner = self.fetch_learner(learner_number)
                 if not learner.trusted:

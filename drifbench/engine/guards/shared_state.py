@@ -53,10 +53,11 @@ class SharedState:
                     self.places.append(place)
         self.lasting = [place for place in finder.places.values() if place not in self.places]
 
-    def checksums(self) -> set[tuple[str, int]]:
+    def checksums(self, also_small: bool = False) -> set[tuple[str, int]]:
         """By name, of what is never put back: large values, logs, and the caches of functions."""
         sizes = {(f"the cache of {name}", cached.cache_info().currsize) for name, cached in self.caches}
-        return sizes | {(place.name, _checksum(place.get())) for place in self.lasting}
+        places = [*self.lasting, *self.places] if also_small else self.lasting
+        return sizes | {(place.name, _checksum(place.get())) for place in places}
 
     @contextmanager
     def as_at_first(self) -> Iterator[Callable[[], list[Place]]]:

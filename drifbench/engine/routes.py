@@ -42,11 +42,12 @@ def sees_whole_rows(learner: Learner, rows: Exchange) -> bool:
 
 
 def fastest(learner: Learner, rows: Exchange, classes: int) -> Labels:
-    if not sees_whole_rows(learner, rows):
-        return stepwise(learner, rows, classes)
-    if isinstance(learner, CompiledLearner) and not (rows.plain or learner.takes_unlabelled):
+    play = getattr(learner, "play", None)
+    if play is not None and (rows.plain or getattr(learner, "takes_unlabelled", False)):
+        return as_labels(play(rows.xs, rows.ys), len(rows.ys), classes)
+    if isinstance(learner, CompiledLearner):
         return _run_by_run(learner, rows, classes)
-    return as_labels(learner.play(rows.xs, rows.ys), len(rows.ys), classes)  # type: ignore[attr-defined]
+    return stepwise(learner, rows, classes)
 
 
 def _run_by_run(learner: CompiledLearner, rows: Exchange, classes: int) -> Labels:

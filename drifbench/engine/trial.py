@@ -46,15 +46,22 @@ class Turns:
         self.handover = Handover(protocols, stream.name)
 
     def predictions(self, chunk: Chunk) -> Labels:
+        # Without protocols, one exchange serves all the chunk's episodes, which may be very short.
+        whole = None if self.handover.protocols else self.handover.exchange(chunk.first, chunk.xs, chunk.ys)
         pieces = []
         for start, end in self._within_episodes(chunk):
             step = chunk.first + start
             if step == 0 or (self.episode and step % self.episode == 0):
                 self.learner = self.build()
                 self.handover.forget()
-            rows = self.handover.exchange(step, chunk.xs[start:end], chunk.ys[start:end])
-            predicted = self.route(self.learner, rows, self.classes)
-            pieces.append(predicted if rows.plain else predicted.compress(rows.answers != NOT_ASKED))
+            if whole:
+                rows = whole.between(start, end) if self.episode else whole
+                pieces.append(self.route(self.learner, rows, self.classes))
+            else:
+                rows = self.handover.exchange(step, chunk.xs[start:end], chunk.ys[start:end])
+                pieces.append(
+                    self.route(self.learner, rows, self.classes).compress(rows.answers != NOT_ASKED)
+                )
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
     def _within_episodes(self, chunk: Chunk) -> Iterable[tuple[int, int]]:

@@ -16,16 +16,16 @@ class NoLabel(RuleError):
 
 def as_labels(values: Any, count: int, classes: int, what: str = "prediction") -> Labels:
     """Raises NoLabel unless there are `count` whole numbers from 0 to `classes` − 1."""
+    if type(values) is np.ndarray and values.dtype is _BOOL and values.shape == (count,):
+        return values.astype(np.int16)  # the usual case, which short episodes meet very often
     array = _as_array(values)
     if array.ndim == 0 or len(array) != count:
         raise NoLabel(f"there must be one {what} for each of the {count} points")
-    if array.ndim == 1 and array.dtype.kind == "b":
-        return array.astype(np.int16)
     if array.ndim == 1 and array.dtype in _COMPILED_TYPES and array.flags.carray:
         labels = np.empty(count, np.int16)
         if _narrow(array, classes, labels):
             return labels
-    if array.ndim == 1 and array.dtype.kind in "iuf":
+    if array.ndim == 1 and array.dtype.kind in "biuf":
         wrong = array[~np.isin(array, np.arange(classes))].tolist()
     else:
         allowed = frozenset(range(classes))
@@ -36,6 +36,7 @@ def as_labels(values: Any, count: int, classes: int, what: str = "prediction") -
     return array.astype(np.int16)
 
 
+_BOOL = np.dtype(np.bool_)
 _COMPILED_TYPES = frozenset(map(np.dtype, (np.int16, np.int64)))
 
 

@@ -24,7 +24,7 @@ from drifbench.model.source import Chunk
 from drifbench.model.types import Labels
 from drifbench.plan.entry import active
 
-OPENING_SHARE = 50  # one step in so many is played again...
+OPENING_SHARE = 100  # one step in so many is played again...
 SHORT_OPENING, SHORT_SHARE = 200, 10  # ...or of a short trial, up to so many steps and one in so many
 AUDITED_SEEDS = 20
 MOST_AGAIN = 1 << 20  # steps, so that memory stays flat

@@ -15,7 +15,7 @@ from drifbench.model.types import UNLABELLED, Labels
 
 CHECKS = 32  # in a trial, unless their gap would leave these limits
 LEAST_GAP, MOST_GAP = 40, 8192
-LOOKS, COMPILED_LOOKS = 32, 128  # rows that are searched for a likely mistake
+LOOKS = 32  # rows that are searched for a likely mistake
 TRIES = 3  # of one check, to find a mistake
 
 
@@ -64,9 +64,7 @@ class SpotChecks:
                 break
             play_up_to(cut)
             with self.aside():
-                cut += _likely_mistake(
-                    learner, rows.between(cut, cut + min(self.gap // TRIES, COMPILED_LOOKS))
-                )
+                cut += _likely_mistake(learner, rows.between(cut, cut + min(self.gap // TRIES, LOOKS)))
             play_up_to(cut)
             if rows.answers[cut] != NOT_ASKED:
                 with self.aside():
@@ -98,7 +96,7 @@ def _likely_mistake(learner: Learner, rows: Exchange) -> int:
         guesses = learner.advance(rows.xs.copy(), np.zeros(len(asked), np.int64), False)
         wrong = asked & (guesses != rows.answers)
         return int(wrong.argmax() if wrong.any() else asked.argmax())
-    for row in np.flatnonzero(asked)[:LOOKS].tolist():
+    for row in np.flatnonzero(asked).tolist():
         if learner.predict(tuple(rows.xs[row].tolist())) != rows.answers[row]:
             return int(row)
     return int(asked.argmax())

@@ -2,6 +2,7 @@
 
 import ast
 import io
+import re
 import shutil
 import tokenize
 
@@ -24,7 +25,12 @@ def test_nothing_but_comments_and_docstrings_is_left_out_of_our_source():
         code = [
             one.string for one in tokens if one.type != tokenize.COMMENT and one.start[0] not in docstrings
         ]
-        assert "".join(fingerprint.without_prose(source).split()) == "".join("".join(code).split()), path
+        assert squeezed(fingerprint.without_prose(source)) == squeezed("".join(code)), path
+
+
+def squeezed(code):
+    """From Python 3.12 on, the tokens of an f-string lose their doubled braces."""
+    return re.sub(r"([{}])\1+", r"\1", "".join(code.split()))
 
 
 def is_docstring(node):

@@ -18,7 +18,7 @@ from drifbench.engine.handover import NOT_ASKED, Exchange, Handover
 from drifbench.engine.heartbeat import Heartbeat
 from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.errors import InputError, NotApplicable, RuleError
-from drifbench.model.labels import NoLabel, as_labels
+from drifbench.model.labels import NoLabel, as_labels, first_difference
 from drifbench.model.learner import Learner
 from drifbench.model.protocol import Protocol
 from drifbench.model.seeds import GENERATORS
@@ -123,7 +123,7 @@ class _Game:
         with state.as_at_first() as changes:
             plain = self.stepwise(self.xs, self.ys)
             self.stepwise(*self.other_examples, seed=1)
-            step = _parting(plain, self.stepwise(self.xs, self.ys))
+            step = first_difference(plain, self.stepwise(self.xs, self.ys))
             changed = changes()
             if step is not None:
                 state.reset(changed)
@@ -165,7 +165,7 @@ class _Game:
                 learner.predict(other)
                 predictions.append(learner.predict(x))
                 learner.learn(x, y)
-        if (step := _parting(plain, as_labels(predictions, len(plain), self.classes))) is not None:
+        if (step := first_difference(plain, as_labels(predictions, len(plain), self.classes))) is not None:
             yield (
                 f"predict changes later predictions: with extra calls to it, step {step} came out "
                 "differently. Change state only in learn. Draw random numbers there too, for the next step."
@@ -176,12 +176,12 @@ class _Game:
         if not hasattr(learner, "play"):
             return
         whole = self.played(_exchange(self.xs, self.ys))
-        if (step := _parting(plain, whole)) is not None:
+        if (step := first_difference(plain, whole)) is not None:
             yield self._peeking(whole, step) or (
                 f"play differs from predict and learn at step {step}. For each row in turn, it must do just "
                 "what those two would, with the same random draws. Without play, the learner is only slower."
             )
-        elif (step := _parting(plain, self.played(_exchange(self.xs, self.ys), CUTS))) is not None:
+        elif (step := first_difference(plain, self.played(_exchange(self.xs, self.ys), CUTS))) is not None:
             yield (
                 f"play differs from predict and learn at step {step} when the stream comes in several "
                 "chunks. Keep its state in self, so that each call goes on where the last one ended."
@@ -194,7 +194,7 @@ class _Game:
         asked = rows.answers != NOT_ASKED
         with repeatable("check 0"):
             plain = routes.stepwise(self.build(), rows, self.classes)
-        if (step := _parting(plain[asked], self.played(rows)[asked])) is not None:
+        if (step := first_difference(plain[asked], self.played(rows)[asked])) is not None:
             yield (
                 f"With labels that come late or never, play differs from predict and learn at step {step}. "
                 "It says takes_unlabelled, so a row whose label is UNLABELLED must change nothing."
@@ -210,7 +210,7 @@ class _Game:
                 "later points": _exchange(self.xs[np.minimum(steps, step)], self.ys),
             }
             for what, future in futures.items():
-                if (at := _parting(whole[: step + 1], self.played(future)[: step + 1])) is not None:
+                if (at := first_difference(whole[: step + 1], self.played(future)[: step + 1])) is not None:
                     return (
                         f"play looks ahead: its prediction at step {at} depends on {what}. Prediction t may "
                         "use only xs[:t + 1] and ys[:t]."
@@ -233,8 +233,3 @@ class _Game:
 
 def _exchange(xs: Floats, ys: Labels, protocols: Sequence[Protocol] = ()) -> Exchange:
     return Handover(protocols, "check").exchange(0, xs, ys)
-
-
-def _parting(one: Labels, other: Labels) -> int | None:
-    """The first step at which two rows of predictions differ."""
-    return next(iter(np.flatnonzero(one != other).tolist()), None)

@@ -34,20 +34,22 @@ def stepwise(learner: Learner, rows: Exchange, classes: int) -> Labels:
     return as_labels(predictions, len(labels), classes)
 
 
-def sees_whole_rows(learner: Learner, rows: Exchange) -> bool:
-    """Whether `fastest` gives the learner many rows at once, and so the chance to look ahead."""
-    if rows.plain:
-        return hasattr(learner, "play")
-    return isinstance(learner, CompiledLearner) or getattr(learner, "takes_unlabelled", False)
-
-
 def fastest(learner: Learner, rows: Exchange, classes: int) -> Labels:
-    play = getattr(learner, "play", None)
-    if play is not None and (rows.plain or getattr(learner, "takes_unlabelled", False)):
-        return as_labels(play(rows.xs, rows.ys), len(rows.ys), classes)
+    if _can_play(learner, rows):
+        return as_labels(learner.play(rows.xs, rows.ys), len(rows.ys), classes)  # type: ignore[attr-defined]
     if isinstance(learner, CompiledLearner):
         return _run_by_run(learner, rows, classes)
     return stepwise(learner, rows, classes)
+
+
+def sees_whole_rows(learner: Learner, rows: Exchange) -> bool:
+    """Whether `fastest` gives the learner many rows at once, and so the chance to look ahead."""
+    return _can_play(learner, rows) or isinstance(learner, CompiledLearner)
+
+
+def _can_play(learner: Learner, rows: Exchange) -> bool:
+    has_play = getattr(learner, "play", None) is not None
+    return has_play and (rows.plain or getattr(learner, "takes_unlabelled", False))
 
 
 def _run_by_run(learner: CompiledLearner, rows: Exchange, classes: int) -> Labels:

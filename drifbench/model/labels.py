@@ -36,6 +36,12 @@ def as_labels(values: Any, count: int, classes: int, what: str = "prediction") -
     return array.astype(np.int16)
 
 
+def first_difference(one: Labels, other: Labels) -> int | None:
+    """The first place at which two rows of labels differ."""
+    differing = np.flatnonzero(one != other)
+    return int(differing[0]) if len(differing) else None
+
+
 _BOOL = np.dtype(np.bool_)
 _COMPILED_TYPES = frozenset(map(np.dtype, (np.int16, np.int64)))
 

@@ -19,6 +19,7 @@ from drifbench.engine.heartbeat import Heartbeat
 from drifbench.engine.loaded import LoadedLearner, LoadedScenario
 from drifbench.engine.trial import Score, Scoring, Turns
 from drifbench.errors import RuleError
+from drifbench.model.labels import first_difference
 from drifbench.model.seeds import generator
 from drifbench.model.source import Chunk
 from drifbench.model.types import Labels
@@ -81,7 +82,7 @@ class Referee:
         if untried or lasting or (has_play and feed.seed % AUDITED_SEEDS == 0):
             steps = feed.steps
         before = np.concatenate(first.remembered)[: min(steps, MOST_AGAIN)]
-        step = self._first_difference(feed, before)
+        step = self._play_again(feed, before)
         if step is None:
             self.harmless |= untried
             self.state.note_harmless(changed)
@@ -108,8 +109,8 @@ class Referee:
         )
         raise RuleError(self.lasting_objection)
 
-    def _first_difference(self, feed: Feed, before: Labels) -> int | None:
-        """Plays as many steps again with a new learner."""
+    def _play_again(self, feed: Feed, before: Labels) -> int | None:
+        """Plays as many steps with a new learner, and returns the first at which it predicts otherwise."""
         stream, seat = feed.open(), feed.seat(self.learner)
         gap = max(feed.steps // CHECKS_AGAIN, LEAST_GAP_AGAIN)
         checks = SpotChecks(gap, generator(f"{seat.name} checks again"), nullcontext)
@@ -118,9 +119,8 @@ class Referee:
             for chunk in feed.chunks():
                 expected = before[chunk.first : chunk.first + len(chunk.ys)]
                 opening = Chunk(chunk.first, chunk.xs[: len(expected)], chunk.ys[: len(expected)])
-                differing = np.flatnonzero(turns.predictions(opening) != expected)
-                if len(differing):
-                    return chunk.first + int(differing[0])
+                if (row := first_difference(turns.predictions(opening), expected)) is not None:
+                    return chunk.first + row
                 if chunk.first + len(expected) == len(before):
                     break
         return None
